@@ -1,0 +1,49 @@
+"""The ``focus-mm`` command.
+
+Each command is a module with ``add_arguments(parser)`` and ``run(args)``. It imports torch
+inside ``run``, so that ``--help`` answers at once.
+"""
+
+import argparse
+import importlib
+import sys
+import warnings
+from collections.abc import Sequence
+
+from focus_mm import __version__
+from focus_mm.errors import InputError
+
+COMMANDS = {
+    'train': 'Train a model on the known classes of a source domain.',
+    'test': 'Cluster the target domains and score the clusters.',
+    'prepare-data': 'Turn a downloaded dataset into <domain>/<class>/<image> folders.',
+    'generate-domains': 'Make painting and sketch domains from the real one.',
+    'demo': 'Train and discover on digits; no dataset is needed.',
+}
+
+
+def main(argv: Sequence[str] | None = None) -> None:
+    argv = list(sys.argv[1:] if argv is None else argv)
+    parser = argparse.ArgumentParser('focus-mm', description='Discover categories in images.')
+    parser.add_argument('--version', action='version', version=__version__)
+    commands = parser.add_subparsers(required=True, metavar='COMMAND')
+    for name, summary in COMMANDS.items():
+        command = commands.add_parser(name, help=summary, description=summary)
+        if argv[:1] == [name]:
+            module = importlib.import_module(f'{__name__}.{name.replace("-", "_")}')
+            module.add_arguments(command)
+            command.set_defaults(run=module.run)
+    args = parser.parse_args(argv)
+
+    # mmcv-lite advises installing compiled operators that we never call.
+    warnings.filterwarnings('ignore', message='Fail to import ``MultiScaleDeformableAttention')
+    try:
+        args.run(args)
+    except (InputError, OSError) as error:
+        # A DataLoader worker's error arrives with its traceback before the message.
+        cause = str(error).strip().splitlines()[-1]
+        worker_prefix = f'{type(error).__module__}.{type(error).__name__}: '
+        sys.exit(f'error: {cause.removeprefix(worker_prefix)}')
+    except KeyboardInterrupt:
+        print('Interrupted.', file=sys.stderr)
+        sys.exit(130)

@@ -1,0 +1,76 @@
+"""Find image files and decode them. Every command reads images through here."""
+
+import os
+from pathlib import Path
+
+import numpy as np
+from PIL import Image, ImageOps
+
+from focus_mm.errors import InputError
+
+# HEIC is listed so that such photos are reported, not passed over, when Pillow lacks a plugin.
+IMAGE_SUFFIXES = frozenset(
+    f'.{suffix}'
+    for suffix in (
+        *('jpg', 'jpeg', 'jpe', 'jfif', 'png', 'bmp', 'gif', 'tif', 'tiff', 'webp'),
+        *('avif', 'heic', 'heif', 'jp2', 'ppm', 'pgm', 'pbm'),
+    )
+)
+OUTPUT_MARKER = '.focus-mm-output'
+"""A folder that holds this file was written by us, and is not searched for images."""
+
+
+class UnreadableImageError(InputError):
+    """A file that does not decode as an image."""
+
+
+def is_litter(name: str) -> bool:
+    """Tell hidden files and what operating systems leave behind from the user's own."""
+    return name.startswith('.') or name in {'__MACOSX', '@eaDir', '$RECYCLE.BIN'}
+
+
+def find_images(folder: Path) -> list[Path]:
+    """List the images at any depth below ``folder``, sorted. Links are followed, loops are not."""
+    images = []
+
+    def walk(parent: Path, ancestors: frozenset[Path]) -> None:
+        if (real := parent.resolve()) in ancestors:
+            return
+        for entry in os.scandir(parent):
+            path = parent / entry.name
+            if is_litter(entry.name):
+                continue
+            if entry.is_dir():
+                if not (path / OUTPUT_MARKER).exists():
+                    walk(path, ancestors | {real})
+            elif path.suffix.lower() in IMAGE_SUFFIXES:
+                images.append(path)
+
+    walk(folder, frozenset())
+    return sorted(images)
+
+
+def read_image(path: str | Path, min_side: int | None = None) -> Image.Image:
+    """Decode an image as a viewer shows it: upright, 8-bit RGB, white where transparent.
+
+    Args:
+        path: The file. Its content decides the format.
+        min_side: Lets a large JPEG decode at a fraction of its size, no smaller than this.
+    """
+    try:
+        with Image.open(path) as file:
+            if min_side:
+                file.draft(None, (min_side, min_side))
+            return _to_rgb(ImageOps.exif_transpose(file))
+    except (OSError, SyntaxError, ValueError, Image.DecompressionBombError) as error:
+        raise UnreadableImageError(f'Cannot read {path} ({error}). Replace or remove it.') from error
+
+
+def _to_rgb(image: Image.Image) -> Image.Image:
+    if image.mode.startswith('I'):
+        # Pillow would clip 16-bit values at 255, which leaves a white page.
+        image = Image.fromarray((np.asarray(image) / 257).round().clip(0, 255).astype(np.uint8))
+    if image.has_transparency_data:
+        page = Image.new('RGBA', image.size, 'white')
+        image = Image.alpha_composite(page, image.convert('RGBA'))
+    return image.convert('RGB')
