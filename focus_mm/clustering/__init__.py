@@ -1,0 +1,7 @@
+"""Group embeddings into categories and name the known ones. Arrays in, clusters out."""
+
+from .discovery import METHODS, discover
+from .naming import name_clusters
+from .results import Clustering, ClusterNames, CountSearch
+
+__all__ = ['METHODS', 'ClusterNames', 'Clustering', 'CountSearch', 'discover', 'name_clusters']

@@ -1,0 +1,23 @@
+"""Small operations on rows of points that every method shares."""
+
+import numpy as np
+from scipy import sparse
+
+
+def unit_rows(points: np.ndarray) -> np.ndarray:
+    """Scale each row of (N, D) ``points`` to length 1. Zero rows stay zero."""
+    lengths = np.sqrt(np.einsum('nd,nd->n', points, points, dtype=np.float64))
+    return points / np.where(lengths > 0, lengths, 1).astype(points.dtype)[:, None]
+
+
+def membership(groups: np.ndarray, num_groups: int | None = None) -> sparse.csr_array:
+    """Return the sparse (G, N) matrix that is 1 where point n is in group g."""
+    size = len(groups)
+    shape = (num_groups or int(groups.max()) + 1, size)
+    return sparse.csr_array((np.ones(size, np.float32), (groups, np.arange(size))), shape=shape)
+
+
+def group_means(points: np.ndarray, groups: np.ndarray) -> np.ndarray:
+    """Average (N, D) ``points`` within the groups 0..G-1, giving (G, D)."""
+    sizes = np.bincount(groups).clip(min=1).astype(points.dtype)
+    return membership(groups) @ points / sizes[:, None]

@@ -1,0 +1,101 @@
+"""The procedures that published results use (Vaze et al., Generalized Category Discovery)."""
+
+import warnings
+
+import numpy as np
+from scipy.optimize import linear_sum_assignment, minimize_scalar
+from sklearn.cluster import KMeans
+from sklearn.exceptions import ConvergenceWarning
+from sklearn.metrics import pairwise_distances_argmin_min
+from sklearn.metrics.cluster import contingency_matrix
+
+from .geometry import group_means
+from .inputs import References
+from .results import CountSearch
+
+BRENT_MAX_CLUSTERS = 1000
+SEMI_SUPERVISED_STARTS = 10
+SEMI_SUPERVISED_MAX_STEPS = 200
+
+
+def kmeans(points: np.ndarray, num_clusters: int, seed: int) -> np.ndarray:
+    """Run scikit-learn's k-means from one start on (N, D) points, giving (N,) labels."""
+    with warnings.catch_warnings():
+        # Duplicates can leave clusters empty, which the result's count already tells.
+        warnings.simplefilter('ignore', ConvergenceWarning)
+        return KMeans(num_clusters, n_init=1, random_state=seed).fit_predict(points)
+
+
+def semi_supervised_kmeans(
+    points: np.ndarray, num_clusters: int, known: References, seed: int
+) -> np.ndarray:
+    """Run k-means on points and references together, holding each reference in its class.
+
+    Returns:
+        (N,) labels from the start with the least inertia. Label c < C is known class c.
+    """
+    if num_clusters < len(known.names):
+        raise ValueError(
+            f'semi_supervised_kmeans needs a cluster for each of the {len(known.names)} '
+            f'known classes, got num_clusters={num_clusters}'
+        )
+    rng = np.random.default_rng(seed)
+    runs = (
+        _constrained_lloyd(points, known, _seed_centres(points, known, num_clusters, rng))
+        for _ in range(SEMI_SUPERVISED_STARTS)
+    )
+    return min(runs, key=lambda run: run[1])[0]
+
+
+def brent_search(points: np.ndarray, known: References, seed: int) -> tuple[int, CountSearch]:
+    """Find the count at which k-means on points and references best recovers the known classes."""
+    pooled = np.concatenate([known.points, points])
+    highest = min(BRENT_MAX_CLUSTERS, len(points))
+    lowest = min(len(known.names), highest)
+    accuracies: dict[int, float] = {}
+
+    def error(candidate: float) -> float:
+        count = int(candidate)
+        if count not in accuracies:
+            labels = kmeans(pooled, count, seed)[: len(known.points)]
+            accuracies[count] = _matched_accuracy(known.classes, labels)
+        return -accuracies[count]
+
+    best = int(minimize_scalar(error, bounds=(lowest, highest), method='bounded').x)
+    candidates, scores = zip(*sorted(accuracies.items()), strict=True)
+    # The search stays inside the open interval, so truncation ends one short of the top.
+    on_bound = best == lowest or best >= highest - 1
+    return best, CountSearch(candidates, scores, 'accuracy on the labelled images', on_bound)
+
+
+def _matched_accuracy(classes: np.ndarray, clusters: np.ndarray) -> float:
+    counts = contingency_matrix(classes, clusters)
+    return float(counts[linear_sum_assignment(counts, maximize=True)].sum() / len(classes))
+
+
+def _seed_centres(
+    points: np.ndarray, known: References, num_clusters: int, rng: np.random.Generator
+) -> np.ndarray:
+    """Start from the known class means and draw the other centres as k-means++ does."""
+    centres = list(group_means(known.points, known.classes))
+    gaps = pairwise_distances_argmin_min(points, np.stack(centres))[1].astype(np.float64) ** 2
+    while len(centres) < num_clusters and gaps.sum() > 0:
+        centres.append(points[rng.choice(len(points), p=gaps / gaps.sum())])
+        gaps = np.minimum(gaps, (2 - 2 * points @ centres[-1]).clip(min=0))
+    return np.stack(centres)
+
+
+def _constrained_lloyd(
+    points: np.ndarray, known: References, centres: np.ndarray
+) -> tuple[np.ndarray, float]:
+    """Alternate assignment and averaging until nothing moves; return labels and inertia."""
+    pooled = np.concatenate([known.points, points])
+    labels = np.full(len(points), -1)
+    for _ in range(SEMI_SUPERVISED_MAX_STEPS):
+        previous, labels = labels, pairwise_distances_argmin_min(points, centres)[0]
+        if np.array_equal(previous, labels):
+            break
+        groups = np.concatenate([known.classes, labels])
+        occupied = np.unique(groups)
+        centres[occupied] = group_means(pooled, groups)[occupied]
+    return labels, float(np.square(pooled - centres[groups]).sum())
