@@ -1,0 +1,5 @@
+"""Turn a downloaded dataset into ``<data root>/real/<class>/<image>``."""
+
+from .prepare import Prepared, prepare_dataset
+
+__all__ = ['Prepared', 'prepare_dataset']
