@@ -1,0 +1,7 @@
+"""The HTML report of a discovery run."""
+
+from .galleries import ClusterInfo
+from .report import write_report
+from .search_chart import SearchEvidence
+
+__all__ = ['ClusterInfo', 'SearchEvidence', 'write_report']
