@@ -55,6 +55,7 @@ def _refuse_other_data(folder: Path, files: list[Path], planned: dict[Path, Sour
 def _write(folder: Path, image: SourceImage) -> None:
     file = folder / image.destination
     file.parent.mkdir(exist_ok=True)
+    # A fixed name, so that a rerun reuses what a killed run left behind.
     unfinished = file.with_name(f'.{file.name}.unfinished')
     unfinished.write_bytes(_content(image))
     unfinished.replace(file)
