@@ -1,5 +1,14 @@
 """The error that commands print as one line, without a traceback."""
 
+from collections.abc import Collection
+
 
 class InputError(ValueError):
     """Something that the user can mend. The message names the cause and the next step."""
+
+
+def check_choice(what: str, value: str, choices: Collection[str]) -> str:
+    """Return ``value`` if it is one of ``choices``, and list them if it is not."""
+    if value not in choices:
+        raise InputError(f'Unknown {what} {value!r}. Choose from: {", ".join(choices)}.')
+    return value

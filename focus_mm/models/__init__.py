@@ -1,0 +1,21 @@
+"""Tensors in; embeddings or losses out."""
+
+from .backbones import DiscoveryViT
+from .discoverer import CategoryDiscoverer
+from .heads import CosineClsHead, UFAHead
+from .necks import APLNeck, ClsNeck, DCPDNeck
+from .preprocessor import ViewPreprocessor
+from .records import Features, Tokens
+
+__all__ = [
+    'APLNeck',
+    'CategoryDiscoverer',
+    'ClsNeck',
+    'CosineClsHead',
+    'DCPDNeck',
+    'DiscoveryViT',
+    'Features',
+    'Tokens',
+    'UFAHead',
+    'ViewPreprocessor',
+]

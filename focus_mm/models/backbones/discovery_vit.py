@@ -1,0 +1,120 @@
+"""mmpretrain's ViT, cut into a frozen prefix and a trained tail."""
+
+from typing import Any
+
+import torch
+from mmpretrain.models import VisionTransformer
+from torch import Tensor, nn
+
+from focus_mm.errors import InputError
+from focus_mm.registry import MODELS
+from focus_mm.state_dicts import describe_mismatch
+
+from ..records import Tokens
+from .timm_weights import read_timm_weights
+
+
+@MODELS.register_module()
+class DiscoveryViT(VisionTransformer):
+    """A ViT that gives its class token, patch tokens and last class attention.
+
+    Args:
+        pretrained: A timm model name, or a file or folder of timm's weights. They load here and
+            not in ``init_weights``, which ``Runner.test`` never calls.
+        trained_blocks: How many of the last blocks train. The rest is frozen, final norm included.
+        **vit_args: For ``VisionTransformer``: ``arch``, ``img_size``, ``patch_size`` and so on.
+    """
+
+    def __init__(
+        self, pretrained: str | None = None, trained_blocks: int = 1, **vit_args: Any
+    ) -> None:
+        super().__init__(**vit_args)
+        if not 1 <= trained_blocks <= self.num_layers:
+            raise InputError(f'trained_blocks is {trained_blocks}; use 1 to {self.num_layers}.')
+        self.num_frozen = self.num_layers - trained_blocks
+        self.pretrained = pretrained
+        if pretrained:
+            weights = read_timm_weights(pretrained, self.patch_resolution)
+            if mismatch := describe_mismatch(self, weights):
+                raise InputError(
+                    f'{pretrained} does not fit the backbone ({mismatch}). '
+                    'Set its arch and patch_size to match.'
+                )
+            self.load_state_dict(weights)
+        self.requires_grad_(False)
+        for block in self.tail_blocks:
+            block.requires_grad_(True)
+
+    @property
+    def tail_blocks(self) -> list[nn.Module]:
+        return list(self.layers)[self.num_frozen :]
+
+    def init_weights(self) -> None:
+        if not self.pretrained:
+            super().init_weights()
+
+    def train(self, mode: bool = True) -> 'DiscoveryViT':
+        """Keep dropout and drop-path off in the prefix, whose output may be cached."""
+        super().train(False)
+        self.training = mode
+        for block in self.tail_blocks:
+            block.train(mode)
+        return self
+
+    def prefix_state(self) -> dict[str, Tensor]:
+        """Return the weights on which ``prefix`` depends."""
+        tail = tuple(f'layers.{index}.' for index in range(self.num_frozen, self.num_layers))
+        return {key: value for key, value in self.state_dict().items() if not key.startswith(tail)}
+
+    @torch.no_grad()
+    def prefix(self, images: Tensor) -> Tensor:
+        """Turn (B, 3, H, W) normalised images into the (B, 1 + N, D) tokens entering the tail."""
+        if tuple(images.shape[-2:]) != self.img_size:
+            raise InputError(
+                f'The images are {tuple(images.shape[-2:])} but the backbone takes '
+                f'{self.img_size}. Set its img_size to match.'
+            )
+        patches, _ = self.patch_embed(images)
+        tokens = torch.cat([self.cls_token.expand(len(patches), -1, -1), patches], dim=1)
+        tokens = self.pre_norm(tokens + self.pos_embed)
+        for block in list(self.layers)[: self.num_frozen]:
+            tokens = block(tokens)
+        return tokens
+
+    def tail(
+        self, tokens: Tensor, with_patches: bool = True, blocks: list[nn.Module] | None = None
+    ) -> Tokens:
+        """Run the trained blocks and the final norm.
+
+        Args:
+            tokens: (B, 1 + N, D), from ``prefix``.
+            with_patches: False spares the last block nearly all its work on the patches.
+            blocks: Stand-ins for the trained blocks, such as their pretrained copies.
+        """
+        *earlier, last = blocks or self.tail_blocks
+        for block in earlier:
+            tokens = block(tokens)
+        tokens, attention = _run_with_attention(last, tokens, with_patches)
+        tokens = self.ln1(tokens).float()
+        return Tokens(tokens[:, 1:] if with_patches else None, attention, tokens[:, 0])
+
+    def forward(self, images: Tensor) -> Tokens:
+        return self.tail(self.prefix(images))
+
+
+def _run_with_attention(block: Any, tokens: Tensor, with_patches: bool) -> tuple[Tensor, Tensor]:
+    """Run one of mmpretrain's blocks, keeping the class token's row of its attention."""
+    layer = block.attn
+    qkv = layer.qkv(block.ln1(tokens)).unflatten(-1, (3, layer.num_heads, -1))
+    query, key, value = (each.transpose(1, 2) for each in qkv.unbind(2))
+    with torch.no_grad():
+        scores = query[:, :, :1] @ key.mT * layer.head_dims**-0.5
+        attention = scores.float().softmax(-1)[:, :, 0, 1:]
+    if not with_patches:
+        query, tokens = query[:, :, :1], tokens[:, :1]
+    mixed = nn.functional.scaled_dot_product_attention(
+        query, key, value, dropout_p=layer.attn_drop if layer.training else 0.0
+    )
+    update = layer.proj_drop(layer.proj(mixed.transpose(1, 2).flatten(2)))
+    tokens = tokens + layer.out_drop(layer.gamma1(update))
+    return block.ffn(block.ln2(tokens), identity=tokens), attention

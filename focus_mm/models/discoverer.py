@@ -1,0 +1,113 @@
+"""The one model class: any backbone, neck and head."""
+
+from typing import Any
+
+import torch
+from mmengine.model import BaseModel
+from mmpretrain.structures import DataSample
+from torch import Tensor
+from torch.nn.functional import normalize
+
+from focus_mm.errors import InputError, check_choice
+from focus_mm.registry import MODELS
+
+from .records import Features
+
+
+@MODELS.register_module()
+class CategoryDiscoverer(BaseModel):
+    """Embed images for clustering. The neck is the representation and the head is the method.
+
+    Args:
+        backbone: A config of ``DiscoveryViT``.
+        neck: Its ``in_channels`` come from the backbone. Without a neck, ``z`` is the class token.
+        head: Its ``in_channels`` come from the neck. Only training needs one.
+        feature: What is clustered: ``z``, ``cls`` or ``part``.
+        amp: Run the backbone in bfloat16. The neck, losses and statistics stay in fp32.
+        data_preprocessor: A config of ``ViewPreprocessor``.
+    """
+
+    def __init__(
+        self,
+        backbone: dict[str, Any],
+        neck: dict[str, Any] | None = None,
+        head: dict[str, Any] | None = None,
+        feature: str = 'z',
+        amp: bool = False,
+        data_preprocessor: dict[str, Any] | None = None,
+    ) -> None:
+        super().__init__({'type': 'focus_mm.ViewPreprocessor', **(data_preprocessor or {})})
+        self.feature = check_choice('feature', feature, ['z', 'cls', 'part'])
+        self.amp = amp
+        self.backbone = MODELS.build(backbone)
+        width = self.backbone.embed_dims
+        self.neck = MODELS.build({'in_channels': width, **neck}) if neck else None
+        width = self.neck.out_channels if self.neck else width
+        self.head = MODELS.build({'in_channels': width, **head}) if head else None
+        self.embedding_width = width if feature == 'z' else self.backbone.embed_dims
+        self.needs_patches = bool(self.neck and self.neck.needs_patches)
+        if feature == 'part' and not self.needs_patches:
+            raise InputError("feature='part' needs a neck with parts, such as focus_mm.DCPDNeck.")
+
+    def forward(
+        self,
+        inputs: Tensor | None,
+        data_samples: list[DataSample] | None = None,
+        mode: str = 'tensor',
+        tokens: Tensor | None = None,
+    ) -> Any:
+        """Run the model on B images in V views.
+
+        Args:
+            inputs: (B, V, 3, H, W) normalised images.
+            data_samples: One an image.
+            mode: ``tensor`` gives ``Features`` with (B, V) leading axes, ``loss`` a dict of
+                losses, and ``predict`` the samples with the ``embedding`` of their first view.
+            tokens: The result of ``prefix``, in place of ``inputs``.
+        """
+        check_choice('mode', mode, ['tensor', 'loss', 'predict'])
+        if tokens is None:
+            assert inputs is not None
+            tokens = self.prefix(inputs)
+        if mode == 'predict':
+            return self.predict(tokens[:, 0], data_samples)
+        features = self.features(tokens.flatten(0, 1)).by_view(tokens.shape[1])
+        return self.loss(features, data_samples) if mode == 'loss' else features
+
+    @property
+    def token_dtype(self) -> torch.dtype:
+        return torch.bfloat16 if self.amp else torch.float32
+
+    def prefix(self, inputs: Tensor) -> Tensor:
+        """Run the frozen blocks: (B, V, 3, H, W) images to (B, V, 1 + N, D) tokens."""
+        with self._autocast(inputs):
+            tokens = self.backbone.prefix(inputs.flatten(0, 1))
+        return tokens.to(self.token_dtype).unflatten(0, inputs.shape[:2])
+
+    def features(self, tokens: Tensor) -> Features:
+        """Run the trained blocks and the neck on (M, 1 + N, D) tokens."""
+        with self._autocast(tokens):
+            output = self.backbone.tail(tokens.float(), self.needs_patches)
+        if self.neck:
+            return self.neck(output)
+        return Features(output.cls, None, None, None, normalize(output.cls, dim=-1))
+
+    def loss(self, features: Features, data_samples: list[DataSample] | None) -> dict[str, Tensor]:
+        if self.head is None:
+            raise InputError('The model has no head, so it cannot train. Set model.head.')
+        # The variance of unit vectors: 0 when all are the same, near 1 when they fill the sphere.
+        spread = 1 - features.z.detach().mean((0, 1)).square().sum()
+        return self.head.loss(features, data_samples) | {'spread': spread}
+
+    def embed(self, tokens: Tensor) -> Tensor:
+        """Turn (M, 1 + N, D) tokens into the unit vectors that are clustered."""
+        return normalize(getattr(self.features(tokens), self.feature), dim=-1)
+
+    def predict(self, tokens: Tensor, data_samples: list[DataSample] | None) -> list[DataSample]:
+        samples = data_samples or [DataSample() for _ in tokens]
+        for sample, embedding in zip(samples, self.embed(tokens).cpu(), strict=True):
+            sample.embedding = embedding
+        return samples
+
+    def _autocast(self, tensor: Tensor) -> torch.autocast:
+        return torch.autocast(tensor.device.type, torch.bfloat16, enabled=self.amp)

@@ -1,0 +1,19 @@
+"""UFA's losses on synthetic outliers. Each takes (M, K) logits over the known classes."""
+
+from torch import Tensor
+
+
+def free_energy(logits: Tensor, temperature: float) -> Tensor:
+    """Return the (M,) energies: low where the classifier is confident (Eq. 9)."""
+    return -temperature * (logits / temperature).logsumexp(-1)
+
+
+def energy_hinge(logits: Tensor, margin: float, temperature: float) -> Tensor:
+    """Penalise outliers whose energy lies below the margin (Eq. 10)."""
+    return (margin - free_energy(logits, temperature)).relu().mean()
+
+
+def mean_entropy(logits: Tensor, temperature: float) -> Tensor:
+    """Return the mean entropy of the predictions, which training maximises (Eq. 11)."""
+    log_probs = (logits / temperature).log_softmax(-1)
+    return -(log_probs.exp() * log_probs).sum(-1).mean()

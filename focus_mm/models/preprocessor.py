@@ -1,0 +1,51 @@
+"""From a batch of uint8 views to the model's input."""
+
+from collections.abc import Sequence
+from typing import Any
+
+import torch
+from mmengine.model import BaseDataPreprocessor
+from torch import Tensor
+
+from focus_mm.errors import check_choice
+from focus_mm.registry import MODELS
+
+from .augmentation import SUITES, augment_
+
+
+@MODELS.register_module()
+class ViewPreprocessor(BaseDataPreprocessor):
+    """Move a batch to the model's device, augment it when training, and normalise it.
+
+    A batch holds ``data_samples`` and either ``inputs``, (B, V, 3, H, W) uint8 RGB with (B, V)
+    ``view_seeds``, or ``tokens`` from a cache, which pass through.
+
+    Args:
+        augmentation: The name of a suite, or None.
+        mean: Of each channel, for images in [0, 1].
+        std: The same.
+    """
+
+    mean: Tensor
+    std: Tensor
+
+    def __init__(
+        self,
+        augmentation: str | None = None,
+        mean: Sequence[float] = (0.485, 0.456, 0.406),
+        std: Sequence[float] = (0.229, 0.224, 0.225),
+    ) -> None:
+        super().__init__(non_blocking=torch.cuda.is_available())
+        self.augmentation = augmentation and check_choice('augmentation', augmentation, SUITES)
+        self.register_buffer('mean', torch.tensor(mean).view(3, 1, 1), persistent=False)
+        self.register_buffer('std', torch.tensor(std).view(3, 1, 1), persistent=False)
+
+    def forward(self, data: dict[str, Any], training: bool = False) -> dict[str, Any]:
+        samples = data.get('data_samples')
+        if 'tokens' in data:
+            return dict(inputs=None, tokens=self.cast_data(data['tokens']), data_samples=samples)
+        images = self.cast_data(data['inputs']) / 255
+        if training and self.augmentation:
+            seeds = data['view_seeds'].flatten().tolist()
+            augment_(images.view(-1, *images.shape[2:]), seeds, SUITES[self.augmentation])
+        return dict(inputs=images.sub_(self.mean).div_(self.std), data_samples=samples)

@@ -1,0 +1,40 @@
+"""What passes from the backbone to the neck, and from the neck to the head.
+
+mmpretrain's heads read the last entry of a tuple, so each record ends with its main feature.
+"""
+
+from typing import NamedTuple
+
+from torch import Tensor
+
+
+class Tokens(NamedTuple):
+    """A backbone's output for B images of N patches."""
+
+    patches: Tensor | None
+    """(B, N, D), unless only the class token was asked for."""
+    attention: Tensor
+    """(B, H, N), from the class token to the patches, in the last block."""
+    cls: Tensor
+    """(B, D)."""
+
+
+class Features(NamedTuple):
+    """A neck's output. The part fields are None for a neck without parts."""
+
+    cls: Tensor
+    """(B, D), the class token."""
+    part: Tensor | None
+    """(B, D), the pooled parts."""
+    parts: Tensor | None
+    """(B, T, D). A part without patches is zero."""
+    assignment: Tensor | None
+    """(B, N, T), one-hot over the parts."""
+    z: Tensor
+    """(B, E), the embedding, of unit length."""
+
+    def by_view(self, num_views: int) -> 'Features':
+        """Split the leading axis of every field into (images, views)."""
+        return self._make(
+            None if field is None else field.unflatten(0, (-1, num_views)) for field in self
+        )

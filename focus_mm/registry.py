@@ -1,0 +1,15 @@
+"""Our registries: children of mmengine's, so that ``focus_mm.X`` resolves in any mm project."""
+
+import mmengine.registry as root
+
+
+def _child(parent: root.Registry, location: str) -> root.Registry:
+    return root.Registry(parent.name, parent=parent, scope='focus_mm', locations=[location])
+
+
+MODELS = _child(root.MODELS, 'focus_mm.models')
+DATASETS = _child(root.DATASETS, 'focus_mm.datasets')
+DATA_SAMPLERS = _child(root.DATA_SAMPLERS, 'focus_mm.datasets')
+TRANSFORMS = _child(root.TRANSFORMS, 'focus_mm.datasets')
+METRICS = _child(root.METRICS, 'focus_mm.evaluation')
+HOOKS = _child(root.HOOKS, 'focus_mm.engine')
