@@ -4,7 +4,7 @@ import json
 from dataclasses import dataclass
 from importlib import resources
 
-from focus_mm.errors import InputError
+from focus_mm.errors import check_choice
 
 
 @dataclass(frozen=True)
@@ -22,16 +22,10 @@ class Benchmark:
     """Indices of the known classes, for splits other than ``first``."""
 
     def known_indices(self, class_split: str) -> list[int]:
-        if class_split == 'first':
-            return list(range(self.num_known))
-        if class_split not in self.splits:
-            choices = ', '.join(['first', *self.splits])
-            raise InputError(f'{self.name} has no class split {class_split!r}. Choose: {choices}.')
-        return self.splits[class_split]
+        splits = {'first': list(range(self.num_known)), **self.splits}
+        return splits[check_choice(f'{self.name} class_split', class_split, splits)]
 
 
 def load_benchmark(name: str) -> Benchmark:
     table = json.loads(resources.files(__package__).joinpath('benchmarks.json').read_bytes())
-    if name not in table:
-        raise InputError(f'Unknown benchmark {name!r}. Choose from: {", ".join(table)}.')
-    return Benchmark(name=name, **table[name])
+    return Benchmark(name=name, **table[check_choice('benchmark', name, table)])

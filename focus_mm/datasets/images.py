@@ -1,10 +1,9 @@
 """Find image files and decode them. Every command reads images through here."""
 
-import os
 from pathlib import Path
 
 import numpy as np
-from PIL import Image, ImageOps
+from PIL import Image, ImageOps, UnidentifiedImageError
 
 from focus_mm.errors import InputError
 
@@ -23,6 +22,9 @@ OUTPUT_MARKER = '.focus-mm-output'
 class UnreadableImageError(InputError):
     """A file that does not decode as an image."""
 
+    reason = ''
+    """The cause, without the path."""
+
 
 def is_litter(name: str) -> bool:
     """Tell hidden files and what operating systems leave behind from the user's own."""
@@ -36,11 +38,10 @@ def find_images(folder: Path) -> list[Path]:
     def walk(parent: Path, ancestors: frozenset[Path]) -> None:
         if (real := parent.resolve()) in ancestors:
             return
-        for entry in os.scandir(parent):
-            path = parent / entry.name
-            if is_litter(entry.name):
+        for path in parent.iterdir():
+            if is_litter(path.name):
                 continue
-            if entry.is_dir():
+            if path.is_dir():
                 if not (path / OUTPUT_MARKER).exists():
                     walk(path, ancestors | {real})
             elif path.suffix.lower() in IMAGE_SUFFIXES:
@@ -63,13 +64,20 @@ def read_image(path: str | Path, min_side: int | None = None) -> Image.Image:
                 file.draft(None, (min_side, min_side))
             return _to_rgb(ImageOps.exif_transpose(file))
     except (OSError, SyntaxError, ValueError, Image.DecompressionBombError) as error:
-        raise UnreadableImageError(f'Cannot read {path} ({error}). Replace or remove it.') from error
+        unknown = isinstance(error, UnidentifiedImageError)
+        reason = 'empty, or in no format that Pillow reads' if unknown else str(error)
+        failure = UnreadableImageError(f'Cannot read {path}: {reason}. Replace or remove it.')
+        failure.reason = reason
+        raise failure from error
 
 
 def _to_rgb(image: Image.Image) -> Image.Image:
-    if image.mode.startswith('I'):
-        # Pillow would clip 16-bit values at 255, which leaves a white page.
-        image = Image.fromarray((np.asarray(image) / 257).round().clip(0, 255).astype(np.uint8))
+    if image.mode.startswith(('I', 'F')):
+        # Pillow clips at 255 and does not scale: 16 bits would come out white, and floats black.
+        values = np.nan_to_num(np.asarray(image, dtype=np.float32))
+        top = values.max()
+        white = 65535 if ';16' in image.mode or top > 255 else 255 if top > 1 else 1
+        image = Image.fromarray((values * (255 / white)).round().clip(0, 255).astype(np.uint8))
     if image.has_transparency_data:
         page = Image.new('RGBA', image.size, 'white')
         image = Image.alpha_composite(page, image.convert('RGBA'))

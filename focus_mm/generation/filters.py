@@ -17,7 +17,7 @@ def pencil_sketch(image: Image.Image) -> Image.Image:
 def oil_painting(image: Image.Image) -> Image.Image:
     """Reduce the palette, then give each pixel the commonest colour under the brush."""
     brush = 2 * max(1, round(0.008 * min(image.size))) + 1
-    strokes = image.quantize(32).filter(ImageFilter.ModeFilter(brush))
+    strokes = image.quantize(32, Image.Quantize.FASTOCTREE).filter(ImageFilter.ModeFilter(brush))
     return strokes.convert('RGB').filter(ImageFilter.SMOOTH)
 
 

@@ -1,0 +1,87 @@
+"""Find the domain folders under a data root."""
+
+import json
+import shlex
+from collections.abc import Sequence
+from pathlib import Path
+from typing import Any
+
+from focus_mm.errors import InputError
+
+from .benchmarks import Benchmark
+from .class_names import name_key, subfolders
+
+MANIFEST = 'domain.json'
+"""In a generated domain's folder: how it was made."""
+ROOT = '.'
+"""As a source: the data root itself holds the class folders, and there is no other domain."""
+
+
+class MissingDomainError(InputError):
+    """A domain that the benchmark has, and the data root lacks."""
+
+
+class DomainFolders:
+    """The ``<data root>/<domain>`` folders, whichever way their names are spelt."""
+
+    def __init__(self, data_root: Path, benchmark: Benchmark | None = None) -> None:
+        self.data_root = data_root
+        self.expected = list(benchmark.domains) if benchmark else []
+        self.benchmark = benchmark
+        if not data_root.is_dir():
+            raise InputError(
+                f'{data_root} not found. Point --data-root at a folder of '
+                f'<domain>/<class>/<image>{self._or_prepare()}'
+            )
+        self.folders = subfolders(data_root)
+
+    def __contains__(self, domain: str) -> bool:
+        return name_key(domain) in self.folders
+
+    def __getitem__(self, domain: str) -> Path:
+        if domain == ROOT:
+            return self.data_root
+        if domain in self:
+            return self.folders[name_key(domain)]
+        if name_key(domain) in map(name_key, self.expected):
+            raise MissingDomainError(self.describe_missing([domain]))
+        found = ', '.join(folder.name for folder in self.folders.values()) or 'no folders'
+        raise InputError(
+            f'Unknown domain {domain!r}: {self.data_root} holds {found}. '
+            'Check the name and the data root.'
+        )
+
+    def others(self, source: str) -> list[str]:
+        """Name every domain but ``source``: the benchmark's, or else those on disk."""
+        if source == ROOT:
+            return []
+        names = self.expected or [folder.name for folder in self.folders.values()]
+        return [name for name in names if name_key(name) != name_key(source)]
+
+    def describe_missing(self, domains: Sequence[str]) -> str:
+        """Say that ``domains`` are absent, and how to get them."""
+        absent = ' and '.join(str(self.data_root / domain) for domain in domains) + ' not found.'
+        if self._has_generated_domains() and 'real' in self:
+            return (
+                f'{absent} Create with: focus-mm generate-domains '
+                f'{shlex.quote(str(self.data_root))} --domains {" ".join(domains)} --backend filter'
+            )
+        return f'{absent} Check --data-root, which holds one folder a domain{self._or_prepare()}'
+
+    def _has_generated_domains(self) -> bool:
+        return set(self.expected) == {'real', 'painting', 'sketch'}
+
+    def _or_prepare(self) -> str:
+        if not (self.benchmark and self._has_generated_domains()):
+            return '.'
+        out = shlex.quote(str(self.data_root))
+        return f', or run: focus-mm prepare-data {self.benchmark.name} DOWNLOADED_DIR --out {out}'
+
+
+def read_manifest(domain: Path) -> dict[str, Any]:
+    """Return how a domain was generated, or nothing if it was not."""
+    file = domain / MANIFEST
+    try:
+        return json.loads(file.read_bytes()) if file.exists() else {}
+    except ValueError as error:
+        raise InputError(f'{file} is damaged ({error}). Generate the domain again.') from error

@@ -1,0 +1,53 @@
+"""Choose the images of an epoch and the views of each."""
+
+from collections.abc import Iterator, Sized
+from typing import NamedTuple
+
+import numpy as np
+from mmengine.dataset import DefaultSampler
+
+from focus_mm.errors import InputError
+from focus_mm.registry import DATA_SAMPLERS
+from focus_mm.seeds import stable_seed
+
+
+class Draw(NamedTuple):
+    """A request to the dataset. The same image and view number always give the same view."""
+
+    image: int
+    views: tuple[int, ...]
+
+
+@DATA_SAMPLERS.register_module()
+class ViewSampler(DefaultSampler):
+    """Shuffle the images and number their views, so that no draw depends on a worker's state.
+
+    Args:
+        dataset: A ``TriDomainDataset``.
+        num_views: Views of each image in a batch.
+        bank_size: Take the views from so many fixed ones an image, which ``TokenCacheHook`` can
+            store. By default every view is new.
+        shuffle: Shuffle each epoch.
+        seed: The run's seed.
+    """
+
+    def __init__(
+        self,
+        dataset: Sized,
+        num_views: int = 2,
+        bank_size: int | None = None,
+        shuffle: bool = True,
+        seed: int | None = None,
+    ) -> None:
+        super().__init__(dataset, shuffle=shuffle, seed=seed)
+        if bank_size is not None and bank_size < num_views:
+            raise InputError(f'bank_size is {bank_size}. It must be at least {num_views}.')
+        self.num_views = num_views
+        self.bank = tuple(stable_seed(self.seed, slot) for slot in range(bank_size or 0))
+
+    def __iter__(self) -> Iterator[Draw]:
+        random = np.random.default_rng([self.seed, self.epoch, self.rank])
+        fresh = tuple(stable_seed(self.seed, self.epoch, view) for view in range(self.num_views))
+        for index in super().__iter__():
+            banked = random.permutation(self.bank)[: self.num_views].tolist()
+            yield Draw(index, tuple(banked) or fresh)

@@ -1,0 +1,78 @@
+"""Decide which classes are known and which images are held out."""
+
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass
+from pathlib import Path
+
+from focus_mm.errors import InputError
+from focus_mm.seeds import SEED_LIMIT, stable_seed
+
+from .benchmarks import Benchmark
+from .class_names import name_key
+from .images import IMAGE_SUFFIXES
+
+
+@dataclass(frozen=True)
+class ClassSplit:
+    """Class names. A label is an index into ``known + novel``."""
+
+    known: list[str]
+    novel: list[str]
+
+
+def split_classes(
+    source: Mapping[str, Path],
+    targets: Mapping[str, Path],
+    benchmark: Benchmark | None,
+    class_split: str,
+    classes: int | Sequence[str] | None,
+    num_known: int | None,
+) -> ClassSplit:
+    """Choose the classes and divide them into known and novel.
+
+    Args:
+        source: The class folders of the source domain, by name key.
+        targets: The class folders of all target domains together.
+        benchmark: Gives the order of the classes and says which are known.
+        class_split: Which of the benchmark's splits to use.
+        classes: The names to use, or how many of the first; by default, all that are on disk.
+        num_known: Makes the first so many known, whatever the benchmark says.
+    """
+    folders = {**source, **{key: path for key, path in targets.items() if key not in source}}
+    ordered = [folder.name for folder in folders.values()]
+    if benchmark:
+        ordered = benchmark.classes or sorted(ordered)
+    if classes is None or isinstance(classes, int):
+        strangers = folders.keys() - set(map(name_key, ordered))
+        if benchmark and strangers:
+            raise InputError(
+                f'{folders[min(strangers)]} is not a class of {benchmark.name}. Rename it, or, '
+                'for your own data, set train_dataloader.dataset.benchmark=None.'
+            )
+        chosen = [name for name in ordered[:classes] if name_key(name) in folders]
+    else:
+        chosen = list({name_key(str(name)): str(name) for name in classes}.values())
+
+    if num_known is None:
+        known = [name for name in chosen if name_key(name) in source]
+        if benchmark:
+            indices = set(benchmark.known_indices(class_split))
+            keys = {name_key(name) for index, name in enumerate(ordered) if index in indices}
+            known = [name for name in known if name_key(name) in keys]
+    elif 0 <= num_known <= len(chosen):
+        known = chosen[:num_known]
+    else:
+        raise InputError(f'num_known is {num_known}, but {len(chosen)} classes were found.')
+    return ClassSplit(known, [name for name in chosen if name not in known])
+
+
+def original_id(class_name: str, within_class: Path) -> str:
+    """Name an image so that its restyled copies, in any format, get the same name."""
+    while within_class.suffix.lower() in IMAGE_SUFFIXES:
+        within_class = within_class.with_suffix('')
+    return f'{name_key(class_name)}/{within_class.as_posix()}'
+
+
+def is_held_out(original: str, share: float) -> bool:
+    """Decide by name alone, so that every domain and every run agrees."""
+    return stable_seed('holdout', original) < share * SEED_LIMIT

@@ -1,0 +1,238 @@
+"""Labelled known classes in one domain; all classes in the others."""
+
+import hashlib
+from collections.abc import Callable, Iterator, Sequence
+from pathlib import Path
+from typing import Any
+
+import torch
+from mmengine.dataset import BaseDataset
+from mmpretrain.structures import DataSample
+
+from focus_mm.errors import InputError, check_choice
+from focus_mm.registry import DATASETS
+from focus_mm.seeds import stable_seed
+
+from .benchmarks import load_benchmark
+from .class_names import name_key, subfolders
+from .domains import DomainFolders, MissingDomainError, read_manifest
+from .images import find_images
+from .sampler import Draw
+from .splits import is_held_out, original_id, split_classes
+
+Record = dict[str, Any]
+_SAMPLE_FIELDS = ('sample_idx', 'img_path', 'domain', 'is_reference')
+
+
+@DATASETS.register_module()
+class TriDomainDataset(BaseDataset):
+    """Images in ``<data_root>/<domain>/<class>/``, for any number of domains.
+
+    Args:
+        data_root: The folder of domains.
+        source: The labelled domain, or ``.`` if ``data_root`` itself holds the class folders.
+        split: ``train`` gives the known classes of the source. ``test`` gives every class of the
+            targets, and then the references. ``references`` gives those alone.
+        targets: The domains to score. By default, all the others that are present.
+        benchmark: Takes the class order and split from a benchmark. Without one the names come
+            from the folders, and the classes of the source are known.
+        class_split: The benchmark's split: ``first`` or ``ssb``.
+        classes: Use only these names, or only the first so many classes.
+        num_known: Make the first so many classes known.
+        holdout: The share of originals to keep out of training. Only these, and their copies of
+            the same name in other domains, are scored.
+        references_per_class: The most training images of a class that serve as references:
+            labelled examples for the clustering, which are never scored.
+        pipeline: The transforms.
+        indices: Keep only these records, as in mmengine.
+    """
+
+    def __init__(
+        self,
+        data_root: str | Path,
+        source: str,
+        split: str = 'train',
+        targets: str | Sequence[str] | None = None,
+        benchmark: str | None = None,
+        class_split: str = 'first',
+        classes: int | Sequence[str] | None = None,
+        num_known: int | None = None,
+        holdout: float = 0.0,
+        references_per_class: int = 50,
+        pipeline: Sequence[Any] = (),
+        indices: int | Sequence[int] | None = None,
+    ) -> None:
+        if not 0 <= holdout < 1:
+            raise InputError(f'holdout is {holdout}. It is a share, from 0 to below 1.')
+        self.split = check_choice('split', split, ['train', 'test', 'references'])
+        self.source = source
+        self.holdout = holdout
+        self.references_per_class = references_per_class
+        self.benchmark = load_benchmark(benchmark) if benchmark else None
+        self.domains = DomainFolders(Path(data_root), self.benchmark)
+        self.class_folders = {source: subfolders(self.domains[source])}
+        self.targets = self._choose_targets([targets] if isinstance(targets, str) else targets)
+        self.class_folders |= {name: subfolders(self.domains[name]) for name in self.targets}
+        in_targets = {
+            key: folder for name in self.targets for key, folder in self.class_folders[name].items()
+        }
+        self.classes = split_classes(
+            self.class_folders[source], in_targets, self.benchmark, class_split, classes, num_known
+        )
+        self.read_tokens: Callable[[str, int], torch.Tensor] | None = None
+        """Set by a token cache, to serve a view by path and seed without decoding it."""
+        super().__init__(pipeline=list(pipeline), indices=indices, test_mode=split != 'train')
+        self._metainfo.update(self._describe())
+
+    def load_data_list(self) -> list[Record]:
+        training = self._training_records()
+        if self.split == 'train':
+            return [record for records in training for record in records]
+        references = [
+            record | {'is_reference': True}
+            for records in training
+            for record in sorted(records, key=lambda record: stable_seed(record['original']))[
+                : self.references_per_class
+            ]
+        ]
+        return (self._target_records() if self.split == 'test' else []) + references
+
+    def view_seeds(self, record: Record, views: Sequence[int]) -> list[int]:
+        """Give each view of an image a seed that no other image shares."""
+        return [stable_seed(record['original'], view) for view in views]
+
+    def __getitem__(self, request: int | Draw) -> dict[str, Any]:
+        if not isinstance(request, Draw):
+            # mmengine's own samplers give a bare index, and with it one view.
+            request = Draw(request, (0 if self.test_mode else int(torch.randint(2**62, ())),))
+        record = self.get_data_info(request.image)
+        seeds = self.view_seeds(record, request.views)
+        if self.read_tokens:
+            tokens = [self.read_tokens(record['img_path'], seed) for seed in seeds]
+            item: dict[str, Any] = dict(tokens=torch.stack(tokens))
+        else:
+            item = self.pipeline(record | {'view_seeds': seeds})
+        sample = item.setdefault('data_samples', DataSample().set_gt_label(record['gt_label']))
+        sample.set_metainfo({field: record[field] for field in _SAMPLE_FIELDS})
+        return item
+
+    def _choose_targets(self, asked: Sequence[str] | None) -> list[str]:
+        wanted = list(asked or self.domains.others(self.source))
+        if name_key(self.source) in map(name_key, wanted) and not self.holdout:
+            raise InputError(
+                f'{self.source!r} is both source and target, so training images would be scored. '
+                'Choose other targets, or set holdout.'
+            )
+        present = [name for name in wanted if name in self.domains]
+        self.missing_targets = [name for name in wanted if name not in present]
+        if self.split != 'test':
+            return present
+        if asked:
+            return [name for name in wanted if self.domains[name]]
+        if not present:
+            raise MissingDomainError(
+                self.domains.describe_missing(wanted)
+                if wanted
+                else f'{self.domains.data_root} holds only {self.source}. Add a domain to test on.'
+            )
+        return present
+
+    def _records(self, domain: str, label: int, name: str) -> Iterator[Record]:
+        folder = self.class_folders[domain].get(name_key(name))
+        if folder is None:
+            return
+        for path in find_images(folder):
+            original = original_id(name, path.relative_to(folder))
+            yield dict(
+                img_path=str(path),
+                gt_label=label,
+                domain=domain,
+                original=original,
+                held_out=is_held_out(original, self.holdout),
+                is_reference=False,
+            )
+
+    def _training_records(self) -> list[list[Record]]:
+        """Return the training images, class by class."""
+        folder = self.domains[self.source]
+        if not self.classes.known:
+            raise InputError(
+                f'No known class in {folder}. It needs one folder of images a class; '
+                'train_dataloader.dataset.num_known=N makes the first N classes known.'
+            )
+        by_class = []
+        for label, name in enumerate(self.classes.known):
+            records = self._records(self.source, label, name)
+            by_class.append([record for record in records if not record['held_out']])
+            if not by_class[-1]:
+                remedy = 'lower holdout' if self.holdout else 'remove the class'
+                raise InputError(
+                    f'The known class {name!r} has no training image in {folder}. '
+                    f'Add images, or {remedy}.'
+                )
+        return by_class
+
+    def _target_records(self) -> list[Record]:
+        for name in self.classes.novel:
+            if not any(name_key(name) in folders for folders in self.class_folders.values()):
+                raise InputError(f'No domain has a folder for the class {name!r}. Check its name.')
+        scored = []
+        for domain in self.targets:
+            records = [
+                record
+                for label, name in enumerate(self.classes.known + self.classes.novel)
+                for record in self._records(domain, label, name)
+                if record['held_out'] or not self.holdout
+            ]
+            if not records:
+                raise InputError(
+                    f'No image to score in {self.domains[domain]}. It needs one folder of images '
+                    'a class' + (', and a larger holdout.' if self.holdout else '.')
+                )
+            scored += records
+        return scored
+
+    def _describe(self) -> dict[str, Any]:
+        """Return what a checkpoint or a result must say about its data."""
+        known, novel = self.classes.known, self.classes.novel
+        meta = dict(
+            benchmark=self.benchmark and self.benchmark.name,
+            source=self.source,
+            holdout=self.holdout,
+            known_classes=known,
+        )
+        if self.split != 'test':
+            return meta | dict(classes=known)
+        records = [self.get_data_info(index) for index in range(len(self))]
+        scored = [record for record in records if not record['is_reference']]
+        names = sorted((record['domain'], record['original']) for record in scored)
+        used = (self.source, *self.targets)
+        marks = {
+            'partial': self._is_partial(),
+            'filter domain': any(
+                read_manifest(self.domains[name]).get('backend') == 'filter' for name in used
+            ),
+            'held-out originals': self.holdout > 0,
+        }
+        return meta | dict(
+            classes=known + novel,
+            digest=hashlib.sha256(ascii(names).encode()).hexdigest()[:16],
+            marks=[mark for mark, applies in marks.items() if applies],
+        )
+
+    def _is_partial(self) -> bool:
+        """Tell whether any class, target or image of the benchmark is left out."""
+        if self._indices is not None:
+            return True
+        if self.benchmark is None:
+            return False
+        sizes = {name_key(name): size for name, size in self.benchmark.domains.items()}
+        return (
+            len(self.classes.known + self.classes.novel) < self.benchmark.num_classes
+            or not sizes.keys() <= set(map(name_key, self.class_folders))
+            or any(
+                len(self.class_folders[name]) < self.benchmark.num_classes
+                or len(find_images(self.domains[name])) < (sizes.get(name_key(name)) or 0)
+                for name in self.targets
+            )
+        )
