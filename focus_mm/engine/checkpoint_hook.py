@@ -1,0 +1,88 @@
+"""Save and load checkpoints without losing or mistaking one."""
+
+import os
+from pathlib import Path
+
+from mmengine.dist import master_only
+from mmengine.hooks import Hook
+from mmengine.runner import Runner
+
+from focus_mm.errors import InputError
+from focus_mm.files import atomic_path
+from focus_mm.registry import HOOKS
+from focus_mm.state_dicts import describe_mismatch
+
+from .checkpoints import FORMAT_VERSION, Checkpoint, list_checkpoints, to_plain
+from .runners import bare_model
+
+
+@HOOKS.register_module()
+class SafeCheckpointHook(Hook):
+    """Write ``epoch_N.pth`` atomically and as plain data; refuse to load weights that do not fit.
+
+    It keeps no "best" checkpoint, since that would be chosen by target labels.
+
+    Args:
+        interval: Epochs between checkpoints. The last epoch is always saved.
+        max_keep_ckpts: How many to keep; -1 keeps all.
+    """
+
+    priority = 'VERY_LOW'
+
+    def __init__(self, interval: int = 1, max_keep_ckpts: int = 1) -> None:
+        self.interval = interval
+        self.max_keep_ckpts = max_keep_ckpts
+
+    @master_only
+    def before_train(self, runner: Runner) -> None:
+        """Set aside the checkpoints that this run would overwrite or prune."""
+        work_dir = Path(runner.work_dir)
+        in_the_way = [
+            path
+            for path in list_checkpoints(work_dir)
+            if int(path.stem.removeprefix('epoch_')) > runner.epoch
+        ]
+        if in_the_way:
+            shelf = work_dir / f'before_{runner.timestamp}'
+            shelf.mkdir()
+            for path in in_the_way:
+                path.rename(shelf / path.name)
+            runner.logger.warning(f"Moved an earlier run's checkpoints to {shelf}.")
+
+    @master_only
+    def after_train_epoch(self, runner: Runner) -> None:
+        if not (self.every_n_epochs(runner, self.interval) or self.is_last_train_epoch(runner)):
+            return
+        path = Path(runner.work_dir) / f'epoch_{runner.epoch + 1}.pth'
+        with atomic_path(path) as draft:
+            runner.save_checkpoint(str(draft.parent), draft.name)
+            with draft.open('r+b') as file:
+                os.fsync(file.fileno())
+        with atomic_path(path.with_name('last_checkpoint')) as draft:
+            draft.write_bytes(os.fsencode(path))
+        if self.max_keep_ckpts > 0:
+            for old in list_checkpoints(runner.work_dir)[: -self.max_keep_ckpts]:
+                old.unlink()
+        runner.logger.info(f'Saved {path}')
+
+    def before_save_checkpoint(self, runner: Runner, checkpoint: Checkpoint) -> None:
+        # The Runner's hooks rebuild the hub, which holds objects that the safe loader refuses.
+        checkpoint['message_hub'] = dict(log_scalars={}, runtime_info={}, resumed_keys={})
+        test_loader = runner.cfg.get('test_dataloader') or {}
+        checkpoint.setdefault('focus_mm', {}).update(
+            format=FORMAT_VERSION,
+            model=runner.cfg.get('model'),
+            test_pipeline=test_loader.get('dataset', {}).get('pipeline'),
+        )
+        for key in checkpoint.keys() - {'state_dict'}:
+            checkpoint[key] = to_plain(checkpoint[key])
+
+    def after_load_checkpoint(self, runner: Runner, checkpoint: Checkpoint) -> None:
+        # Runner.resume would execute this entry as Python.
+        checkpoint.get('meta', {}).pop('config', None)
+        weights = checkpoint.get('state_dict', checkpoint)
+        if mismatch := describe_mismatch(bare_model(runner), weights):
+            raise InputError(
+                f'The checkpoint does not fit the model ({mismatch}). Use the config that was '
+                'saved in its work folder, or repeat the --cfg-options that trained it.'
+            )

@@ -1,0 +1,59 @@
+"""The checkpoint format: mmengine's, reduced to plain data, with our own entry beside it."""
+
+import re
+from collections.abc import Mapping
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+import torch
+
+from focus_mm.errors import InputError
+
+FORMAT_VERSION = 1
+Checkpoint = dict[str, Any]
+
+
+def to_plain(value: Any) -> Any:
+    """Replace numpy values and dict subclasses, which torch's safe loader refuses."""
+    if isinstance(value, Mapping):
+        return {key: to_plain(item) for key, item in value.items()}
+    if isinstance(value, list):
+        return [to_plain(item) for item in value]
+    if isinstance(value, tuple):
+        return tuple(to_plain(item) for item in value)
+    if isinstance(value, np.ndarray | np.generic):
+        return value.tolist()
+    return str(value) if isinstance(value, Path) else value
+
+
+def read_checkpoint(path: str | Path) -> Checkpoint:
+    """Open one of our checkpoints without running any code from it."""
+    if not Path(path).is_file():
+        raise InputError(f'Checkpoint {path} not found. Give the path of an epoch_N.pth file.')
+    try:
+        checkpoint = torch.load(path, map_location='cpu', weights_only=True, mmap=True)
+    # torch has no error class for a damaged file.
+    except Exception as error:
+        raise InputError(
+            f'{path} is truncated, is not a checkpoint, or holds more than plain data. '
+            'Use a file written by focus-mm train.'
+        ) from error
+    if not isinstance(checkpoint, dict) or 'focus_mm' not in checkpoint:
+        raise InputError(
+            f"{path} was not written by focus-mm train. For a backbone's weights, use "
+            'model.backbone.pretrained or --backbone.'
+        )
+    if (version := checkpoint['focus_mm']['format']) > FORMAT_VERSION:
+        raise InputError(f'{path} has the newer format {version}. Upgrade focus-mm.')
+    return checkpoint
+
+
+def list_checkpoints(work_dir: str | Path) -> list[Path]:
+    """Return a work folder's checkpoints, oldest first."""
+    epochs = {
+        int(match[1]): path
+        for path in Path(work_dir).glob('epoch_*.pth')
+        if (match := re.fullmatch(r'epoch_(\d+)', path.stem))
+    }
+    return [epochs[epoch] for epoch in sorted(epochs)]

@@ -1,0 +1,33 @@
+"""Start mmengine's Runner."""
+
+import ctypes
+import platform
+
+import torch
+from mmengine import Config
+from mmengine.registry import RUNNERS
+from mmengine.runner import Runner
+
+_M_TRIM_THRESHOLD, _M_MMAP_MAX = -1, -4
+
+
+def keep_freed_memory() -> None:
+    """Stop glibc handing each large tensor back to the system, only to fault it in again."""
+    if platform.libc_ver()[0] == 'glibc' and not torch.cuda.is_available():
+        libc = ctypes.CDLL(None)
+        libc.mallopt(_M_MMAP_MAX, 0)
+        libc.mallopt(_M_TRIM_THRESHOLD, 2**31 - 1)
+
+
+def build_runner(cfg: Config) -> Runner:
+    if cfg.get('launcher') == 'pytorch' and not torch.cuda.is_available():
+        # mmengine's launcher and default wrapper both assume a GPU.
+        torch.distributed.init_process_group('gloo')
+        cfg.model_wrapper_cfg = dict(
+            type='MMDistributedDataParallel', device_ids=None, broadcast_buffers=False
+        )
+    runner = RUNNERS.build(cfg) if 'runner_type' in cfg else Runner.from_cfg(cfg)
+    # mmengine warns about its own calls to these two classes whenever it saves a checkpoint.
+    noise = ('"FileClient" will be', '"HardDiskBackend" is the')
+    runner.logger.addFilter(lambda record: not str(record.msg).startswith(noise))
+    return runner

@@ -1,0 +1,105 @@
+"""Run the frozen blocks once a view, and serve their tokens from then on."""
+
+from collections.abc import Sequence
+from pathlib import Path
+from typing import Any
+
+import torch
+from mmengine.dataset import default_collate
+from mmengine.dist import barrier
+from mmengine.hooks import Hook
+from mmengine.runner import Runner
+from torch.utils.data import DataLoader
+from tqdm import tqdm
+
+from focus_mm.datasets import Draw
+from focus_mm.datasets.views import Views
+from focus_mm.errors import InputError
+from focus_mm.registry import HOOKS
+
+from .runners import bare_model
+from .tensor_store import TensorStore, cache_root, recipe_digest
+
+_VIEWS_PER_BATCH = 32
+
+
+@HOOKS.register_module()
+class TokenCacheHook(Hook):
+    """Cache the tokens that enter the trained blocks. The results are those of an uncached run.
+
+    It serves validation and test images, and training views where the sampler has a bank.
+
+    Args:
+        folder: By default ``$FOCUS_MM_CACHE``, or else the user's cache folder.
+        max_gib: The folder's limit. Data that would not fit is not cached.
+    """
+
+    def __init__(self, folder: str | None = None, max_gib: float = 20) -> None:
+        self.folder = Path(folder or cache_root()) / 'tokens'
+        self.max_bytes = max_gib * 2**30
+        self.in_use: set[Path] = set()
+
+    def before_train(self, runner: Runner) -> None:
+        loader = runner.train_dataloader
+        if bank := getattr(loader.sampler, 'bank', None):
+            self.serve(runner, loader, bank)
+
+    def before_val(self, runner: Runner) -> None:
+        self.serve(runner, runner.val_dataloader)
+
+    def before_test(self, runner: Runner) -> None:
+        self.serve(runner, runner.test_dataloader)
+
+    def serve(self, runner: Runner, loader: Any, bank: Sequence[int] = ()) -> None:
+        """Make ``loader`` give tokens: of the augmented views in ``bank``, or of the plain one."""
+        views, training = bank or [0], bool(bank)
+        dataset, model = loader.dataset, bare_model(runner)
+        if dataset.read_tokens:
+            return
+        store = self._open_store(model, dataset, training)
+        files = {}
+        for index in range(len(dataset)):
+            record = dataset.get_data_info(index)
+            for view, seed in zip(views, dataset.view_seeds(record, views), strict=True):
+                files[Draw(index, (view,))] = store.file(record['img_path'], seed)
+        needed = (len(self.in_use) + len(files)) * store.file_bytes
+        if needed > self.max_bytes:
+            runner.logger.warning(f'Not caching tokens: {needed / 2**30:.1f} GiB is over max_gib.')
+            return
+        self.in_use.update(files.values())
+        store.shrink(self.in_use, self.max_bytes - needed)
+        own_share = list(files)[runner.rank :: runner.world_size]
+        missing = {draw: files[draw] for draw in own_share if not store.claim(files[draw])}
+        runner.logger.info(f'Computing {len(missing)} of {len(files)} views for {self.folder}')
+        _fill(store, missing, model, loader, training)
+        barrier()
+        dataset.read_tokens = store.read
+
+    def _open_store(self, model: Any, dataset: Any, training: bool) -> TensorStore:
+        transforms = dataset.pipeline.transforms
+        if not all(isinstance(transform, Views) for transform in transforms):
+            raise InputError('TokenCacheHook needs a pipeline of RandomViews or CenterView alone.')
+        backbone = model.backbone
+        augmentation = training and model.data_preprocessor.augmentation
+        recipe = recipe_digest(model, backbone.prefix_state().values(), transforms, augmentation)
+        shape = backbone.pos_embed.shape[1], backbone.embed_dims
+        return TensorStore(self.folder, recipe, shape, model.token_dtype)
+
+
+@torch.no_grad()
+def _fill(
+    store: TensorStore, missing: dict[Draw, Path], model: Any, loader: Any, training: bool
+) -> None:
+    if not missing:
+        return
+    batches = DataLoader(
+        loader.dataset,
+        batch_size=_VIEWS_PER_BATCH,
+        sampler=list(missing),
+        num_workers=loader.num_workers,
+        collate_fn=default_collate,
+    )
+    files = iter(missing.values())
+    for batch in tqdm(batches, 'Caching tokens', unit='batch', disable=None):
+        for tokens in model.prefix(model.data_preprocessor(batch, training)['inputs']):
+            store.write(next(files), tokens)

@@ -1,0 +1,36 @@
+"""Results as text."""
+
+from collections.abc import Mapping
+from typing import Any
+
+from .scores import Scores
+
+_COLUMNS = dict(all='All', old='Old', new='New', nmi='NMI', ari='ARI', num_clusters='K')
+
+
+def format_results(results: dict[str, Any]) -> str:
+    """Lay out ``results.json`` as a table, under a line that says what was scored."""
+    meta = results['meta']
+    notes = [f'Weights: {meta["weights"]}.'] if 'weights' in meta else []
+    notes += [f'Marks: {", ".join(meta["marks"])}.'] if meta['marks'] else []
+    domains = {name: scores for name, scores in results.items() if name != 'meta'}
+    return f'{" ".join(notes)}\n{format_comparison("Target", domains)}'
+
+
+def format_comparison(heading: str, groups: Mapping[str, Mapping[str, Scores]]) -> str:
+    """Make a Markdown table with a row for each protocol of each group."""
+    rows = [[heading, 'Protocol', *_COLUMNS.values()]] + [
+        [group, protocol, *(_cell(scores[name]) for name in _COLUMNS)]
+        for group, protocols in groups.items()
+        for protocol, scores in protocols.items()
+    ]
+    widths = [max(map(len, column)) for column in zip(*rows, strict=True)]
+    rows.insert(1, ['-' * width for width in widths])
+    lines = [f'| {" | ".join(map(str.ljust, row, widths))} |' for row in rows]
+    return '\n'.join([*lines, 'K is estimated under a protocol ending in _auto, and else given.'])
+
+
+def _cell(value: float | None) -> str:
+    if value is None:
+        return '-'
+    return str(value) if isinstance(value, int) else f'{value:.1f}'

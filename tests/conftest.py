@@ -1,0 +1,131 @@
+import os
+from pathlib import Path
+
+import numpy as np
+import pytest
+import torch
+from mmengine.hooks import Hook
+from mmengine.registry import HOOKS
+from PIL import Image, ImageDraw
+from safetensors.torch import save_file
+from timm.models import VisionTransformer
+
+from focus_mm.apis import load_config, train
+from focus_mm.models.backbones import backbone_config
+
+COLOURS = dict(blue=(30, 40, 220), green=(30, 200, 40), red=(220, 30, 30), yellow=(230, 220, 30))
+
+
+@pytest.fixture(scope='session', autouse=True)
+def private_cache(tmp_path_factory):
+    with pytest.MonkeyPatch.context() as patch:
+        patch.setenv('FOCUS_MM_CACHE', str(tmp_path_factory.mktemp('cache')))
+        yield
+
+
+@pytest.fixture(scope='session')
+def shared_data():
+    folder = os.environ.get('FOCUS_MM_DATA')
+    if not folder or not Path(folder).is_dir():
+        pytest.skip('FOCUS_MM_DATA does not name a folder')
+    return Path(folder)
+
+
+@pytest.fixture(scope='session')
+def tiny_weights(tmp_path_factory):
+    """A two-block ViT with random weights, saved as timm saves one."""
+    torch.manual_seed(0)
+    model = VisionTransformer(64, 32, embed_dim=64, depth=2, num_heads=1, num_classes=0)
+    path = tmp_path_factory.mktemp('weights') / 'model.safetensors'
+    save_file(model.state_dict(), path)
+    return str(path)
+
+
+@pytest.fixture(scope='session')
+def make_domain():
+    """Write a folder a class, of discs whose colour is the class."""
+
+    def make(folder, classes=tuple(COLOURS), count=8, background='white'):
+        random = np.random.default_rng(0)
+        for index, name in enumerate(classes):
+            (folder / name).mkdir(parents=True)
+            colour = COLOURS.get(name, list(COLOURS.values())[index % 4])
+            for number in range(count):
+                image = Image.new('RGB', (48, 40), background)
+                left, top = random.integers(0, 4, 2).tolist()
+                fill = tuple((colour + random.integers(-20, 20, 3)).tolist())
+                ImageDraw.Draw(image).ellipse((left, top, left + 43, top + 36), fill)
+                image.save(folder / name / f'{number}.png')
+        return folder
+
+    return make
+
+
+@pytest.fixture(scope='session')
+def data_root(tmp_path_factory, make_domain):
+    """Blue and green are known; the targets also have red and yellow. Do not change it."""
+    root = tmp_path_factory.mktemp('data')
+    make_domain(root / 'photo', ['blue', 'green'])
+    make_domain(root / 'drawing', background='lightgrey')
+    make_domain(root / 'night', background='dimgrey')
+    return root
+
+
+@pytest.fixture(scope='session')
+def make_config(tiny_weights, data_root):
+    """Shrink a shipped config to the tiny backbone and the discs."""
+
+    def make(work_dir, options=None, name='focus_plus_vitb16_cars_real'):
+        cfg = load_config(name)
+        cfg.work_dir = str(work_dir)
+        cfg.model.backbone = dict(backbone_config(tiny_weights), img_size=64)
+        cfg.model.neck.update(hidden_channels=32, out_channels=16)
+        cfg.train_dataloader.batch_size = 8
+        cfg.train_dataloader.dataset.update(
+            data_root=str(data_root), source='photo', benchmark=None
+        )
+        for loader in (cfg.train_dataloader, cfg.val_dataloader, cfg.test_dataloader):
+            loader.num_workers = 0
+        cfg.train_cfg.max_epochs = 2
+        cfg.merge_from_dict(options or {})
+        return cfg
+
+    return make
+
+
+@pytest.fixture(scope='session')
+def checkpoint(tmp_path_factory, make_config):
+    return train(make_config(tmp_path_factory.mktemp('trained')))
+
+
+@pytest.fixture
+def with_hook():
+    """Return the options that call ``action(runner)`` before each training step."""
+
+    def options(action):
+        @HOOKS.register_module(force=True)
+        class Act(Hook):
+            priority = 'LOW'
+
+            def before_train_iter(self, runner, **_):
+                action(runner)
+
+        return dict(custom_hooks=[dict(type='Act')])
+
+    return options
+
+
+@pytest.fixture
+def refusal():
+    """Run a command that must fail, and return its one line."""
+    from focus_mm.cli import main
+
+    def run(*argv):
+        with pytest.raises(SystemExit) as stop:
+            main([str(argument) for argument in argv])
+        message = stop.value.code
+        assert message.startswith('error: ')
+        assert '\n' not in message
+        return message
+
+    return run

@@ -1,0 +1,125 @@
+import shutil
+from pathlib import Path
+
+import pytest
+import torch
+
+from focus_mm import apis
+from focus_mm.engine.checkpoints import list_checkpoints, read_checkpoint
+from focus_mm.errors import InputError
+
+
+def stop_in_third_epoch(runner):
+    if runner.iter == 5:
+        raise KeyboardInterrupt
+
+
+class Payload:
+    def __init__(self, path):
+        self.path = path
+
+    def __reduce__(self):
+        return Path.touch, (self.path,)
+
+
+def weights(path):
+    return torch.load(path, weights_only=True)['state_dict']
+
+
+@pytest.mark.parametrize('name', ['focus_vitb16_cars_real', 'focus_plus_vitb16_cars_real'])
+def test_a_run_that_is_stopped_moved_and_resumed_ends_as_an_unbroken_one(
+    tmp_path, make_config, with_hook, name
+):
+    options = {'train_cfg.max_epochs': 4}
+    unbroken = apis.train(make_config(tmp_path / 'whole', options, name))
+    stop = with_hook(stop_in_third_epoch)
+    with pytest.raises(KeyboardInterrupt):
+        apis.train(make_config(tmp_path / 'cut', options | stop, name))
+    shutil.move(tmp_path / 'cut', tmp_path / 'moved')
+    resumed = apis.train(make_config(tmp_path / 'moved', options | dict(resume=True), name))
+    assert any('resumed epoch: 2' in log.read_text() for log in resumed.parent.rglob('*.log'))
+    torch.testing.assert_close(weights(resumed), weights(unbroken), rtol=0, atol=0)
+
+
+def test_a_failed_save_leaves_the_last_checkpoint(tmp_path, make_config, monkeypatch):
+    save = torch.save
+
+    def fail_the_second(checkpoint, file, **options):
+        save(checkpoint, file, **options)
+        if checkpoint['meta']['epoch'] == 2:
+            raise OSError('No space left on device')
+
+    monkeypatch.setattr(torch, 'save', fail_the_second)
+    with pytest.raises(OSError, match='No space'):
+        apis.train(make_config(tmp_path))
+    assert [path.name for path in tmp_path.glob('*.pth')] == ['epoch_1.pth']
+    assert read_checkpoint(tmp_path / 'epoch_1.pth')['meta']['epoch'] == 1
+
+
+def test_a_new_run_sets_an_earlier_one_aside(tmp_path, make_config, checkpoint):
+    shutil.copy(checkpoint, tmp_path)
+    apis.train(make_config(tmp_path, {'train_cfg.max_epochs': 3}))
+    assert list_checkpoints(tmp_path) == [tmp_path / 'epoch_3.pth']
+    (kept,) = tmp_path.glob('before_*/epoch_2.pth')
+    assert kept.read_bytes() == checkpoint.read_bytes()
+
+
+def test_resume_says_when_there_is_nothing_to_resume(tmp_path, make_config, capsys):
+    apis.train(make_config(tmp_path, dict(resume=True)))
+    assert 'Nothing to resume' in capsys.readouterr().out
+
+
+@pytest.mark.parametrize(
+    ('options', 'message'),
+    [
+        ({'model.neck.type': 'focus_mm.APLNeck'}, 'unexpected: neck.cross_attention'),
+        ({'model.backbone.img_size': 32}, 'wrong shape: backbone.pos_embed'),
+        ({'train_dataloader.dataset.num_known': 1}, 'other known classes'),
+        ({'train_dataloader.dataset.holdout': 0.5}, 'holdout=0.0, not 0.5'),
+    ],
+)
+def test_a_checkpoint_that_does_not_fit_is_refused(
+    tmp_path, make_config, checkpoint, options, message
+):
+    with pytest.raises(InputError, match=message):
+        apis.test(make_config(tmp_path, options), checkpoint)
+
+
+def test_damaged_foreign_and_newer_files_are_named(tmp_path, checkpoint):
+    path = tmp_path / 'file.pth'
+    path.write_bytes(checkpoint.read_bytes()[:5000])
+    with pytest.raises(InputError, match='truncated'):
+        read_checkpoint(path)
+    torch.save(dict(weight=torch.ones(1)), path)
+    with pytest.raises(InputError, match='not written by focus-mm'):
+        read_checkpoint(path)
+    torch.save(dict(focus_mm=dict(format=99)), path)
+    with pytest.raises(InputError, match='newer format 99'):
+        read_checkpoint(path)
+
+
+def test_no_code_runs_from_a_checkpoint(tmp_path, make_config, checkpoint):
+    witness, path = tmp_path / 'ran', tmp_path / 'file.pth'
+    saved = torch.load(checkpoint)
+    torch.save(saved | dict(extra=Payload(witness)), path)
+    with pytest.raises(InputError, match='more than plain data'):
+        read_checkpoint(path)
+
+    saved['meta']['config'] = f'open({str(witness)!r}, "w").close()'
+    saved['focus_mm']['test_pipeline'] = [dict(type='os.mkdir', path=str(witness))]
+    torch.save(saved, path)
+    apis.train(make_config(tmp_path, dict(resume=True, load_from=str(path))))
+    with pytest.raises(InputError, match='not registered'):
+        apis.DiscoveryInferencer(pretrained=path)
+    assert not witness.exists()
+
+
+def test_resuming_with_more_epochs_follows_the_longer_schedule(
+    tmp_path, make_config, with_hook, checkpoint
+):
+    rates = []
+    options = with_hook(lambda runner: rates.append(runner.optim_wrapper.get_lr()['lr'][0]))
+    options['train_cfg.max_epochs'] = 4
+    apis.train(make_config(tmp_path / 'whole', options))
+    apis.train(make_config(tmp_path, options | dict(resume=True, load_from=str(checkpoint))))
+    assert rates[8:] == rates[4:8]

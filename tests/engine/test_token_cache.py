@@ -1,0 +1,79 @@
+import os
+import re
+import shutil
+
+import pytest
+import torch
+from safetensors.torch import load_file, save_file
+
+from focus_mm import apis
+from focus_mm.engine.tensor_store import TensorStore
+
+
+@pytest.fixture
+def cached(tmp_path):
+    return dict(custom_hooks=[dict(type='focus_mm.TokenCacheHook', folder=str(tmp_path / 'cache'))])
+
+
+@pytest.fixture
+def views_computed(tmp_path, make_config, cached, capsys):
+    def run(options=None):
+        apis.test(make_config(tmp_path / 'run', cached | (options or {})))
+        return int(re.search(r'Computing (\d+) of', capsys.readouterr().out)[1])
+
+    return run
+
+
+def test_a_cached_bank_trains_as_an_uncached_one(tmp_path, make_config, cached):
+    bank = {'train_dataloader.sampler.bank_size': 3}
+    paths = [
+        apis.train(make_config(tmp_path / str(index), options, 'focus_vitb16_cars_real'))
+        for index, options in enumerate([bank, bank | cached])
+    ]
+    assert len(list((tmp_path / 'cache/tokens').iterdir())) == 16 * 3 + 64 + 16
+    plain, fast = (torch.load(path)['state_dict'] for path in paths)
+    torch.testing.assert_close(fast, plain, atol=1e-4, rtol=1e-4)
+
+
+def test_only_an_edited_image_is_computed_again(tmp_path, data_root, views_computed):
+    copy = shutil.copytree(data_root, tmp_path / 'data')
+    options = {'train_dataloader.dataset.data_root': str(copy)}
+    assert [views_computed(options), views_computed(options)] == [80, 0]
+    image = copy / 'night/red/0.png'
+    before = image.stat()
+    image.write_bytes(image.read_bytes())
+    os.utime(image, ns=(before.st_atime_ns, before.st_mtime_ns))
+    assert views_computed(options) == 1
+
+
+def test_other_weights_crops_or_precision_miss(tmp_path, tiny_weights, views_computed):
+    weights = load_file(tiny_weights)
+    weights['blocks.0.mlp.fc2.bias'][0] += 1
+    save_file(weights, tmp_path / 'other.safetensors')
+    assert views_computed() == 80
+    for options in (
+        {'model.backbone.pretrained': str(tmp_path / 'other.safetensors')},
+        {'test_dataloader.dataset.pipeline.0.crop': 1.0},
+        {'model.data_preprocessor.mean': (0.5, 0.5, 0.5)},
+        {'model.amp': True},
+    ):
+        assert views_computed(options) == 80
+
+
+def test_data_over_the_limit_runs_uncached(tmp_path, make_config, cached, capsys):
+    cached['custom_hooks'][0]['max_gib'] = 1e-6
+    assert apis.test(make_config(tmp_path, cached)) == apis.test(make_config(tmp_path))
+    assert 'Not caching' in capsys.readouterr().out
+    assert not (tmp_path / 'cache').exists()
+
+
+def test_store_drops_the_oldest_and_distrusts_a_short_file(tmp_path):
+    store = TensorStore(tmp_path, 'recipe', (2,), torch.bfloat16)
+    files = [store.file(__file__, seed) for seed in range(4)]
+    for seed, file in enumerate(files):
+        store.write(file, torch.full((2,), seed, dtype=torch.bfloat16))
+        os.utime(file, (seed, seed))
+    store.shrink(keep={files[0]}, spare_bytes=2 * store.file_bytes)
+    files[2].write_bytes(b'\0')
+    assert [store.claim(file) for file in files] == [True, False, False, True]
+    assert store.read(__file__, 3).tolist() == [3, 3]
