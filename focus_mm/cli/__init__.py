@@ -16,6 +16,7 @@ from focus_mm.errors import InputError
 COMMANDS = {
     'train': 'Train a model on the known classes of a source domain.',
     'test': 'Cluster the target domains and score the clusters.',
+    'discover': 'Group a folder of images into known and novel categories.',
     'prepare-data': 'Turn a downloaded dataset into <domain>/<class>/<image> folders.',
     'generate-domains': 'Make painting and sketch domains from the real one.',
     'demo': 'Train and discover on digits; no dataset is needed.',

@@ -1,0 +1,3 @@
+_base_ = 'focus_vitb16_cub_real.py'
+
+train_dataloader = dict(dataset=dict(source='painting'))

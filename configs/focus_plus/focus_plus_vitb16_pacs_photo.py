@@ -1,0 +1,6 @@
+_base_ = [
+    '../_base_/models/focus_vitb16.py',
+    '../_base_/datasets/pacs.py',
+    '../_base_/schedules/adamw_30e.py',
+    '../_base_/default_runtime.py',
+]

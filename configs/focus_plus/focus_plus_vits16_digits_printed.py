@@ -1,0 +1,18 @@
+# The config of `focus-mm demo`, which also writes its data.
+_base_ = 'focus_plus_vitb16_cars_real.py'
+
+model = dict(backbone=dict(arch='deit-small', pretrained='vit_small_patch16_224.dino', img_size=64))
+train_dataloader = dict(
+    batch_size=64,
+    sampler=dict(bank_size=4),
+    dataset=dict(
+        benchmark=None,
+        data_root='work_dirs/demo/digits',
+        source='printed',
+        # A mirrored digit is not that digit.
+        pipeline=[dict(type='focus_mm.RandomViews', scale=(0.7, 1.0), flip_prob=0.0)],
+    ),
+)
+train_cfg = dict(max_epochs=15)
+default_hooks = dict(checkpoint=dict(interval=15))
+custom_hooks = [dict(type='focus_mm.TokenCacheHook')]

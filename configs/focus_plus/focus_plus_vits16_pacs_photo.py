@@ -1,0 +1,6 @@
+_base_ = 'focus_plus_vitb16_pacs_photo.py'
+
+# Sized for a CPU: a small backbone, and a bank of 8 cached views an image.
+model = dict(backbone=dict(arch='deit-small', pretrained='vit_small_patch16_224.dino'))
+train_dataloader = dict(sampler=dict(bank_size=8))
+custom_hooks = [dict(type='focus_mm.TokenCacheHook')]

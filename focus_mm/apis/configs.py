@@ -1,0 +1,79 @@
+"""Find a config, and fill in what follows from its other settings."""
+
+import difflib
+import os
+from collections.abc import Mapping
+from pathlib import Path
+from typing import Any
+
+import torch
+from mmengine import Config
+
+from focus_mm.errors import InputError
+
+_PACKAGE = Path(__file__).parents[1]
+# In a wheel the configs are inside the package; in a checkout they are beside it.
+CONFIG_ROOT = (
+    _PACKAGE / 'configs' if (_PACKAGE / 'configs').is_dir() else _PACKAGE.parent / 'configs'
+)
+LOADERS = ('train_dataloader', 'val_dataloader', 'test_dataloader')
+
+
+def shipped_configs() -> dict[str, Path]:
+    """Map the name of each shipped config to its file."""
+    return {path.stem: path for path in sorted(CONFIG_ROOT.glob('[!_]*/*.py'))}
+
+
+def load_config(config: str | Path, options: Mapping[str, Any] | None = None) -> Config:
+    """Read a config by path or by name.
+
+    Args:
+        config: A file, or the name of a shipped config.
+        options: Overrides by dotted key, as for ``--cfg-options``.
+    """
+    path = Path(config)
+    if not path.is_file():
+        shipped = shipped_configs()
+        name = str(config).removesuffix('.py')
+        if name not in shipped:
+            nearest = difflib.get_close_matches(path.stem, shipped, n=3, cutoff=0)
+            raise InputError(f'Config {config} not found. Shipped ones: {", ".join(nearest)}, ...')
+        path = shipped[name]
+    cfg = Config.fromfile(path)
+    cfg.merge_from_dict(dict(options or {}))
+    cfg.setdefault('work_dir', f'work_dirs/{path.stem}')
+    return cfg
+
+
+def uses_our_dataset(loader: Mapping[str, Any] | None) -> bool:
+    return loader is not None and loader['dataset']['type'] == 'focus_mm.TriDomainDataset'
+
+
+def share_settings(cfg: Config) -> None:
+    """Copy the settings that are stated once to the places that need them.
+
+    Validation and test take their data and split from the training dataset, so that the three
+    cannot disagree by accident. Views take their size from the backbone.
+    """
+    if not uses_our_dataset(cfg.get('train_dataloader')):
+        return
+    shared = {key: value for key, value in cfg.train_dataloader.dataset.items() if key != 'indices'}
+    for loader in filter(uses_our_dataset, map(cfg.get, LOADERS)):
+        loader.dataset = shared | loader.dataset
+        for transform in loader.dataset.pipeline:
+            if transform.type in ('focus_mm.RandomViews', 'focus_mm.CenterView'):
+                transform.setdefault('size', cfg.model.backbone.get('img_size', 224))
+
+
+def fit_to_machine(cfg: Config) -> None:
+    """Let the same config run on a laptop and on a GPU server."""
+    has_gpu = torch.cuda.is_available()
+    # Without a GPU the model needs most of the cores itself.
+    spare_cores = (os.cpu_count() or 1) // (1 if has_gpu else 4)
+    for loader in filter(None, map(cfg.get, LOADERS)):
+        loader.num_workers = min(loader.get('num_workers', 0), spare_cores)
+        loader.persistent_workers = (
+            loader.get('persistent_workers', True) and loader.num_workers > 0
+        )
+        loader.pin_memory = loader.get('pin_memory', True) and has_gpu
+        loader.setdefault('collate_fn', dict(type='default_collate'))

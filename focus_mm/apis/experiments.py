@@ -1,0 +1,149 @@
+"""Train and test a config. Bad input is refused before the Runner starts."""
+
+import copy
+from pathlib import Path
+from typing import Any
+
+from mmengine import Config
+from mmengine.dist import barrier
+from mmengine.runner import Runner
+
+from focus_mm.datasets import TriDomainDataset
+from focus_mm.datasets.domains import MissingDomainError
+from focus_mm.engine.checkpoints import Checkpoint, list_checkpoints, read_checkpoint
+from focus_mm.engine.launch import build_runner
+from focus_mm.errors import InputError
+from focus_mm.registry import DATASETS
+
+from .configs import fit_to_machine, share_settings, uses_our_dataset
+
+
+def train(cfg: Config) -> Path:
+    """Train, validate on the targets that are present, and return the last checkpoint."""
+    cfg = _prepared(cfg)
+    notes = _choose_checkpoint(cfg) if cfg.get('resume') else []
+    checkpoint = _open_checkpoint(cfg)
+    if uses_our_dataset(cfg.train_dataloader):
+        dataset = DATASETS.build(cfg.train_dataloader.dataset)
+        if checkpoint and cfg.get('resume'):
+            _check_split(checkpoint, dataset)
+        if cfg.model.get('head'):
+            cfg.model.head.num_classes = len(dataset.classes.known)
+        notes += _fit_batch(cfg, len(dataset)) + _plan_validation(cfg)
+    _start(cfg, notes).train()
+    barrier()
+    saved = list_checkpoints(cfg.work_dir)
+    # Resuming a finished run writes nothing.
+    return saved[-1] if saved else Path(cfg.get('load_from') or cfg.work_dir)
+
+
+def test(cfg: Config, checkpoint: str | Path | None = None) -> dict[str, float]:
+    """Score a checkpoint, or else the pretrained backbone, and write ``results.json``."""
+    cfg = _prepared(cfg)
+    cfg.load_from, cfg.resume = checkpoint and str(checkpoint), False
+    saved = _open_checkpoint(cfg)
+    notes = []
+    if uses_our_dataset(cfg.test_dataloader):
+        dataset = DATASETS.build(cfg.test_dataloader.dataset)
+        notes += _missing_targets(dataset)
+        if saved:
+            _check_split(saved, dataset)
+            if cfg.model.get('head'):
+                cfg.model.head.num_classes = len(saved['meta']['dataset_meta']['classes'])
+    weights = cfg.load_from
+    if not saved:
+        if not (pretrained := cfg.model.backbone.get('pretrained')):
+            raise InputError(
+                'Nothing to test. Give a checkpoint, or set model.backbone.pretrained.'
+            )
+        weights = f'pretrained {pretrained}'
+        notes.append(f'No checkpoint was given: scoring the class token of the {weights}.')
+        cfg.model.update(neck=None, head=None, feature='cls')
+    _describe_run(cfg, cfg.test_evaluator, 'results.json', weights)
+    return _start(cfg, notes).test()
+
+
+def _prepared(cfg: Config) -> Config:
+    cfg = copy.deepcopy(cfg)
+    share_settings(cfg)
+    fit_to_machine(cfg)
+    return cfg
+
+
+def _start(cfg: Config, notes: list[str]) -> Runner:
+    runner = build_runner(cfg)
+    for note in notes:
+        runner.logger.warning(note)
+    return runner
+
+
+def _choose_checkpoint(cfg: Config) -> list[str]:
+    """Look in the work folder itself, since ``last_checkpoint`` is wrong once that has moved."""
+    if cfg.get('load_from'):
+        return []
+    if found := list_checkpoints(cfg.work_dir):
+        cfg.load_from = str(found[-1])
+        return []
+    cfg.resume = False
+    return [f'Nothing to resume in {cfg.work_dir}: training starts from the beginning.']
+
+
+def _open_checkpoint(cfg: Config) -> Checkpoint | None:
+    return read_checkpoint(cfg.load_from) if cfg.get('load_from') else None
+
+
+def _check_split(checkpoint: Checkpoint, dataset: TriDomainDataset) -> None:
+    """Refuse a split under which Old, New or "held out" would not mean what it says."""
+    trained, asked = checkpoint['meta'].get('dataset_meta', {}), dataset.metainfo
+    if 'known_classes' not in trained:
+        return
+    remedy = 'Use the config that was saved in its work folder, or repeat its --cfg-options.'
+    if trained['known_classes'] != asked['known_classes']:
+        raise InputError(
+            f'The checkpoint was trained on other known classes ({len(trained["known_classes"])}) '
+            f'than this config and data give ({len(asked["known_classes"])}). {remedy}'
+        )
+    for setting in ('source', 'holdout'):
+        if trained[setting] != asked[setting]:
+            raise InputError(
+                f'The checkpoint was trained with {setting}={trained[setting]}, '
+                f'not {asked[setting]}. {remedy}'
+            )
+
+
+def _fit_batch(cfg: Config, num_images: int) -> list[str]:
+    if num_images >= cfg.train_dataloader.batch_size:
+        return []
+    cfg.train_dataloader.batch_size = num_images
+    return [f'The batch is cut to {num_images}, the number of training images.']
+
+
+def _plan_validation(cfg: Config) -> list[str]:
+    if not uses_our_dataset(cfg.get('val_dataloader')):
+        return []
+    try:
+        dataset = DATASETS.build(cfg.val_dataloader.dataset)
+    except MissingDomainError as error:
+        cfg.val_cfg = cfg.val_dataloader = cfg.val_evaluator = None
+        return [f'Training without validation. {error}']
+    _describe_run(cfg, cfg.val_evaluator, 'val_results.json', 'this run')
+    return _missing_targets(dataset)
+
+
+def _missing_targets(dataset: TriDomainDataset) -> list[str]:
+    if not dataset.missing_targets:
+        return []
+    absent = dataset.domains.describe_missing(dataset.missing_targets)
+    return [f'Scoring only {", ".join(dataset.targets)}. {absent}']
+
+
+def _describe_run(cfg: Config, evaluator: Any, file_name: str, weights: str) -> None:
+    for metric in evaluator if isinstance(evaluator, list) else [evaluator]:
+        if metric['type'] == 'focus_mm.ClusteringMetric':
+            metric['out_file'] = str(Path(cfg.work_dir) / file_name)
+            metric.setdefault('seed', cfg.get('randomness', {}).get('seed') or 0)
+            metric['meta'] = dict(
+                weights=weights,
+                feature=cfg.model.get('feature', 'z'),
+                precision='bf16' if cfg.model.get('amp') else 'fp32',
+            )

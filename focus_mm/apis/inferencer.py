@@ -1,0 +1,213 @@
+"""A folder in, categories out."""
+
+import os
+from collections.abc import Callable, Sequence
+from concurrent.futures import ThreadPoolExecutor
+from pathlib import Path
+from typing import Any, NamedTuple
+
+import numpy as np
+import torch
+from mmengine import Config
+from mmengine.dataset import Compose, default_collate
+from mmengine.device import get_device
+from mmpretrain.apis.base import BaseInferencer
+from mmpretrain.structures import DataSample
+from tqdm import tqdm
+
+from focus_mm.clustering import discover, name_clusters
+from focus_mm.datasets import TriDomainDataset
+from focus_mm.datasets.domains import ROOT
+from focus_mm.datasets.images import UnreadableImageError, find_images
+from focus_mm.engine.tensor_store import TensorStore, cache_root, recipe_digest
+from focus_mm.errors import InputError
+from focus_mm.models.backbones.timm_weights import ARCHITECTURES
+from focus_mm.visualization import ClusterInfo
+
+from .discovery import Discovery
+from .loading import DEFAULT_BACKBONE, References, load_pretrained, load_trained
+
+Inputs = str | Path | Sequence[str | Path]
+_CACHE_BYTES = 2 * 2**30
+
+
+class Embedded(NamedTuple):
+    """The (N, D) embeddings of the files that could be read, and why the others could not."""
+
+    files: list[Path]
+    embeddings: np.ndarray
+    unreadable: dict[Path, str]
+
+
+class DiscoveryInferencer(BaseInferencer):
+    """Group images into categories, and name those that are known.
+
+    Args:
+        model: A backbone's timm name or weights file, or a config whose frozen backbone is used.
+        pretrained: A checkpoint of ours. It carries its own config, which replaces ``model``.
+        device: By default a GPU, if there is one.
+        amp: Run the backbone in bfloat16.
+
+    Example:
+        >>> result = DiscoveryInferencer()('sketches', labelled='photos')
+        >>> result[0]['name'], result.clustering.num_clusters
+    """
+
+    def __init__(
+        self,
+        model: str | Path = DEFAULT_BACKBONE,
+        pretrained: bool | str | Path = True,
+        device: str | torch.device | None = None,
+        amp: bool = False,
+    ) -> None:
+        if pretrained is False:
+            raise InputError('Random weights discover nothing. Leave pretrained=True.')
+        loaded = load_pretrained(str(model)) if pretrained is True else load_trained(pretrained)
+        loaded.model.amp = amp
+        loaded.model._config = loaded.config
+        super().__init__(loaded.model, device=device or get_device())
+        self.weights = loaded.weights
+        self.references = loaded.references
+
+    def __call__(
+        self,
+        inputs: Inputs,
+        labelled: str | Path | None = None,
+        num_clusters: int | None = None,
+        batch_size: int = 16,
+        seed: int = 0,
+    ) -> Discovery:
+        """Discover the categories of ``inputs``.
+
+        Args:
+            inputs: A folder, flat or nested, or a list of image files.
+            labelled: A folder with one folder of images for each known class. By default, the
+                references in the checkpoint, if any.
+            num_clusters: K. By default it is estimated.
+            batch_size: Images a forward pass.
+            seed: Of the clustering.
+        """
+        root, files = list_inputs(inputs, num_clusters)
+        references, skipped = self.references, {}
+        if labelled is not None:
+            references, skipped = self._embed_labelled(labelled_dataset(labelled), batch_size)
+        files, embeddings, unreadable = self.embed(files, batch_size)
+        known = None if references is None else (references.embeddings, references.labels)
+        try:
+            clustering = discover(embeddings, num_clusters, known, seed=seed)
+        except ValueError as error:
+            raise InputError(str(error)) from error
+        return Discovery(
+            root=root,
+            paths=[_relative(file, root) for file in files],
+            embeddings=embeddings,
+            clustering=clustering,
+            clusters=_describe_clusters(embeddings, clustering.labels, references),
+            skipped=[(_relative(file, root), why) for file, why in (unreadable | skipped).items()],
+            model=self.weights,
+        )
+
+    def embed(self, files: Sequence[Path], batch_size: int = 16) -> Embedded:
+        """Embed image files. One that the cache holds for this model is not embedded again."""
+        store = self._open_store()
+        slots, unreadable = {}, {}
+        for file in files:
+            if file.is_file():
+                slots[file] = store.file(file)
+            else:
+                unreadable[file] = 'not a file, or a broken link'
+        store.shrink(set(slots.values()), _CACHE_BYTES - len(slots) * store.file_bytes)
+        missing = [file for file, slot in slots.items() if not store.claim(slot)]
+        bar = tqdm(missing, 'Embedding', unit='image', disable=None if missing else True)
+        with ThreadPoolExecutor() as pool, bar:
+            for chunk in self._get_chunk_data(missing, batch_size):
+                items = dict(zip(chunk, pool.map(self._load, chunk), strict=True))
+                unreadable |= {file: why for file, why in items.items() if isinstance(why, str)}
+                if good := [file for file in chunk if file not in unreadable]:
+                    samples = self.forward(default_collate([items[file] for file in good]))
+                    for file, embedding in zip(good, self.postprocess(samples), strict=True):
+                        store.write(slots[file], embedding)
+                bar.update(len(chunk))
+        readable = [file for file in files if file not in unreadable]
+        if not readable:
+            reasons = [f' {file}: {why}.' for file, why in unreadable.items()]
+            raise InputError(f'No image could be read.{"".join(reasons[:1])}')
+        embeddings = torch.stack([store.read(file) for file in readable]).numpy()
+        return Embedded(readable, embeddings, unreadable)
+
+    def postprocess(self, preds: list[DataSample], *_: Any, **__: Any) -> list[torch.Tensor]:
+        return [sample.embedding for sample in preds]
+
+    @staticmethod
+    def list_models(pattern: str | None = None) -> list[str]:
+        """Name the pretrained backbones, or those whose name contains ``pattern``."""
+        return [name for name in ARCHITECTURES if (pattern or '') in name]
+
+    def _init_pipeline(self, cfg: Config) -> Callable[[dict[str, Any]], Any]:
+        return Compose(cfg.test_pipeline)
+
+    def _load(self, file: Path) -> dict[str, Any] | str:
+        try:
+            return self.pipeline(dict(img_path=file))
+        except UnreadableImageError as error:
+            return error.reason
+
+    def _open_store(self) -> TensorStore:
+        settings = self.config.model.to_dict(), self.pipeline.transforms
+        recipe = recipe_digest(self.model, self.model.state_dict().values(), *settings)
+        shape = (self.model.embedding_width,)
+        return TensorStore(cache_root() / 'embeddings', recipe, shape, torch.float32)
+
+    def _embed_labelled(
+        self, dataset: TriDomainDataset, batch_size: int
+    ) -> tuple[References, dict[Path, str]]:
+        records = map(dataset.get_data_info, range(len(dataset)))
+        labels = {Path(record['img_path']): record['gt_label'] for record in records}
+        files, embeddings, unreadable = self.embed(list(labels), batch_size)
+        kept = np.array([labels[file] for file in files])
+        return References(embeddings, kept, dataset.classes.known), unreadable
+
+
+def list_inputs(inputs: Inputs, num_clusters: int | None = None) -> tuple[Path, list[Path]]:
+    """Return the images, and the folder that holds them all. Refuse a K that cannot be met."""
+    if isinstance(inputs, str | Path):
+        root = Path(inputs)
+        if not root.is_dir():
+            raise InputError(f'{root} is not a folder. Give the folder that holds the images.')
+        files = find_images(root)
+        if not files:
+            raise InputError(f'No images in {root}, at any depth. Check the folder.')
+    elif files := [Path(file).absolute() for file in inputs]:
+        root = Path(os.path.commonpath([file.parent for file in files]))
+    else:
+        raise InputError('The list of images is empty.')
+    if num_clusters is not None and not 1 <= num_clusters <= len(files):
+        raise InputError(
+            f'Cannot make {num_clusters} clusters of {len(files)} images. '
+            f'Ask for 1 to {len(files)}, or leave the number out.'
+        )
+    return root, files
+
+
+def labelled_dataset(folder: str | Path, split: str = 'references') -> TriDomainDataset:
+    """Read a folder that holds one folder of images a class."""
+    if not Path(folder).is_dir():
+        raise InputError(f'{folder} is not a folder. Give one that holds a folder for each class.')
+    return TriDomainDataset(folder, ROOT, split)
+
+
+def _describe_clusters(
+    embeddings: np.ndarray, labels: np.ndarray, references: References | None
+) -> list[ClusterInfo]:
+    if references is None:
+        return [ClusterInfo(f'cluster_{index}', 'novel', None) for index in np.unique(labels)]
+    names = name_clusters(embeddings, labels, (references.embeddings, references.labels))
+    nearest = [references.classes[label] for label in names.nearest]
+    return [
+        ClusterInfo(name, 'known', name) if known else ClusterInfo(f'novel_{index}', 'novel', name)
+        for index, (name, known) in enumerate(zip(nearest, names.is_known, strict=True))
+    ]
+
+
+def _relative(file: Path, root: Path) -> str:
+    return Path(os.path.relpath(file, root)).as_posix()

@@ -1,0 +1,89 @@
+"""Build a model for inference from a checkpoint, a config or a backbone's name."""
+
+from pathlib import Path
+from typing import Any, NamedTuple
+
+import numpy as np
+from mmengine import Config
+
+from focus_mm.engine.checkpoints import read_checkpoint
+from focus_mm.errors import InputError
+from focus_mm.models import CategoryDiscoverer
+from focus_mm.models.backbones import backbone_config
+from focus_mm.registry import MODELS, TRANSFORMS
+from focus_mm.state_dicts import describe_mismatch
+
+from .configs import load_config, share_settings, shipped_configs
+
+DEFAULT_BACKBONE = 'vit_small_patch14_dinov2.lvd142m'
+
+
+class References(NamedTuple):
+    """Labelled embeddings of the known classes. A label is an index into ``classes``."""
+
+    embeddings: np.ndarray
+    labels: np.ndarray
+    classes: list[str]
+
+
+class Loaded(NamedTuple):
+    model: CategoryDiscoverer
+    config: Config
+    """Its ``model`` and ``test_pipeline``."""
+    weights: str
+    references: References | None
+
+
+def load_pretrained(name: str) -> Loaded:
+    """Build the frozen backbone of this name or weights file, or that of a config."""
+    pipeline = [dict(type='focus_mm.CenterView')]
+    if name.endswith('.py') or name in shipped_configs():
+        cfg = load_config(name)
+        share_settings(cfg)
+        settings = dict(cfg.model, neck=None, head=None, feature='cls')
+        pipeline = cfg.test_dataloader.dataset.pipeline
+        if not cfg.model.backbone.get('pretrained'):
+            raise InputError(f'{name} has no pretrained backbone. Give a checkpoint.')
+    else:
+        settings = dict(type='focus_mm.CategoryDiscoverer', backbone=backbone_config(name))
+    config = Config(dict(model=settings, test_pipeline=pipeline))
+    return Loaded(MODELS.build(config.model), config, config.model.backbone.pretrained, None)
+
+
+def load_trained(path: str | Path) -> Loaded:
+    """Rebuild a model from its checkpoint alone. Nothing is downloaded."""
+    checkpoint = read_checkpoint(path)
+    ours = checkpoint['focus_mm']
+    config = Config(dict(model=ours['model'], test_pipeline=ours['test_pipeline']))
+    if config.model.type != 'focus_mm.CategoryDiscoverer' or not config.test_pipeline:
+        raise InputError(f'{path} holds no CategoryDiscoverer with a test pipeline. Use another.')
+    _check_registered(ours['model'], MODELS, path)
+    _check_registered(ours['test_pipeline'], TRANSFORMS, path)
+    config.model.backbone.pretrained = None
+    config.model.amp = False
+    model = MODELS.build(config.model)
+    if mismatch := describe_mismatch(model, checkpoint['state_dict']):
+        raise InputError(f'The weights in {path} do not fit its own config ({mismatch}).')
+    model.load_state_dict(checkpoint['state_dict'])
+    references = None
+    if stored := ours.get('references'):
+        classes = checkpoint['meta']['dataset_meta']['known_classes']
+        references = References(stored['embeddings'].numpy(), stored['labels'].numpy(), classes)
+    return Loaded(model, config, str(path), references)
+
+
+def _check_registered(settings: Any, registry: Any, path: str | Path) -> None:
+    """Allow only components in our registry: mmengine would import and call any dotted name."""
+    registry.import_from_location()
+    if isinstance(settings, dict):
+        if 'type' in settings:
+            scope, _, name = str(settings['type']).partition('.')
+            if scope != 'focus_mm' or name not in registry.module_dict:
+                raise InputError(
+                    f'{path} needs {settings["type"]!r}, which is not registered with focus_mm. '
+                    'Import the module that registers it, and use DiscoveryInferencer.'
+                )
+        settings = list(settings.values())
+    if isinstance(settings, list | tuple):
+        for item in settings:
+            _check_registered(item, registry, path)

@@ -1,0 +1,93 @@
+"""Write a ``Discovery`` as tables, a page, or a folder of copies."""
+
+import csv
+import itertools
+import re
+import shutil
+from collections.abc import Iterable, Sequence
+from pathlib import Path
+
+import numpy as np
+from tqdm import tqdm
+
+from focus_mm.datasets.images import OUTPUT_MARKER, read_image
+from focus_mm.errors import InputError
+from focus_mm.files import atomic_path
+from focus_mm.visualization import write_report
+
+from .discovery import Discovery
+
+EMBEDDINGS_FORMAT = 1
+_FORMULA = re.compile(r'\s*[=+\-@]')
+
+
+def save_discovery(result: Discovery, out: str | Path) -> None:
+    """Write ``clusters.csv``, ``skipped.csv``, ``embeddings.npz`` and ``report.html``."""
+    out = Path(out)
+    # A spreadsheet runs a cell that starts like a formula. "./" leaves a path the same path.
+    rows = (
+        row | dict(path=_as_text(row['path'], './'), name=_as_text(row['name'], "'"))
+        for row in result
+    )
+    _write_table(out / 'clusters.csv', list(result[0]), (row.values() for row in rows))
+    skipped = ((_as_text(path, './'), _as_text(reason, "'")) for path, reason in result.skipped)
+    _write_table(out / 'skipped.csv', ['path', 'reason'], skipped)
+    with atomic_path(out / 'embeddings.npz') as draft:
+        np.savez(
+            draft,
+            format=EMBEDDINGS_FORMAT,
+            model=result.model,
+            paths=result.paths,
+            embeddings=result.embeddings,
+        )
+    with atomic_path(out / 'report.html') as draft:
+        write_report(
+            draft,
+            paths=result.paths,
+            embeddings=result.embeddings,
+            labels=result.clustering.labels,
+            confidence=result.clustering.confidence,
+            clusters=result.clusters,
+            load_image=lambda index: read_image(result.root / result.paths[index], min_side=256),
+            # A report is often passed on, so it does not say where the folder lies.
+            facts={'Folder': result.root.resolve().name, 'Model': Path(result.model).name},
+            search=result.clustering.search,
+            skipped=result.skipped,
+        )
+
+
+def check_export_folder(folder: Path) -> None:
+    """Refuse a folder with anything in it: even an earlier export may hold the user's sorting."""
+    if folder.exists() and any(entry.name != OUTPUT_MARKER for entry in folder.iterdir()):
+        raise InputError(f'{folder} is not empty. Export to a new folder.')
+
+
+def export_clusters(result: Discovery, folder: str | Path) -> None:
+    """Copy each image into ``<folder>/<cluster>_<name>/``. Clashing file names are numbered."""
+    folder = Path(folder)
+    check_export_folder(folder)
+    folder.mkdir(parents=True, exist_ok=True)
+    (folder / OUTPUT_MARKER).touch()
+    digits = len(str(len(result.clusters) - 1))
+    for row in tqdm(result, 'Exporting', unit='image', disable=None):
+        source = result.root / row['path']
+        name = re.sub(r'[\x00-\x1f<>:"/\\|?*]', '-', row['name'])[:60].rstrip('. ')
+        parent = folder / f'{row["cluster"]:0{digits}}_{name}'
+        numbered = (f'{source.stem}_{number}{source.suffix}' for number in itertools.count(2))
+        copies = (parent / file for file in itertools.chain([source.name], numbered))
+        with atomic_path(next(copy for copy in copies if not copy.exists())) as draft:
+            shutil.copy2(source, draft)
+
+
+def _as_text(cell: str, prefix: str) -> str:
+    return prefix + cell if _FORMULA.match(cell) else cell
+
+
+def _write_table(file: Path, header: Sequence[str], rows: Iterable[Iterable[object]]) -> None:
+    with (
+        atomic_path(file) as draft,
+        draft.open('w', newline='', encoding='utf-8', errors='backslashreplace') as stream,
+    ):
+        # Quoted, so that a spreadsheet that splits at semicolons keeps a name in one cell.
+        csv.writer(stream).writerow(header)
+        csv.writer(stream, quoting=csv.QUOTE_NONNUMERIC).writerows(rows)

@@ -1,0 +1,66 @@
+"""The flags that ``train`` and ``test`` share. They are mmpretrain's, with ``--data-root``."""
+
+import argparse
+import os
+from typing import TYPE_CHECKING
+
+if TYPE_CHECKING:
+    from mmengine import Config
+
+
+def add_experiment_arguments(parser: argparse.ArgumentParser) -> None:
+    parser.add_argument('config', help='a config file, or the name of a shipped one')
+    parser.add_argument('--data-root', help='the folder of <domain>/<class>/<image>')
+    parser.add_argument('--work-dir', help='where to write (default: work_dirs/<config name>)')
+    parser.add_argument('--amp', action='store_true', help='run the backbone in bfloat16')
+    parser.add_argument(
+        '--cfg-options',
+        nargs='+',
+        action='extend',
+        default=[],
+        metavar='KEY=VALUE',
+        help='override settings, such as model.neck.type=focus_mm.APLNeck or key="[a,b]"',
+    )
+    parser.add_argument('--no-pin-memory', action='store_true', help='do not pin loaded batches')
+    parser.add_argument(
+        '--no-persistent-workers', action='store_true', help='restart the loaders each epoch'
+    )
+    parser.add_argument(
+        '--launcher', choices=['none', 'pytorch', 'slurm', 'mpi'], default='none', help='of a job'
+    )
+    parser.add_argument('--local-rank', '--local_rank', type=int, default=0, help=argparse.SUPPRESS)
+
+
+def config_from(args: argparse.Namespace) -> 'Config':
+    """Load the config and apply the shared flags to it."""
+    from mmengine import DictAction
+
+    from focus_mm.apis.configs import LOADERS, load_config
+    from focus_mm.engine.launch import keep_freed_memory
+    from focus_mm.errors import InputError
+
+    keep_freed_memory()
+    os.environ.setdefault('LOCAL_RANK', str(args.local_rank))
+    for option in args.cfg_options:
+        if '=' not in option:
+            raise InputError(
+                f'--cfg-options takes KEY=VALUE, not {option!r}. Put it after the other arguments.'
+            )
+    parsed = argparse.Namespace(options=None)
+    DictAction([], 'options')(None, parsed, args.cfg_options)
+    cfg = load_config(args.config, parsed.options)
+
+    cfg.launcher = args.launcher
+    cfg.work_dir = args.work_dir or cfg.work_dir
+    if args.amp:
+        if cfg.model.type != 'focus_mm.CategoryDiscoverer':
+            raise InputError('--amp needs a CategoryDiscoverer. Set optim_wrapper.type instead.')
+        cfg.model.amp = True
+    for loader in filter(None, map(cfg.get, LOADERS)):
+        if args.data_root:
+            loader.dataset.data_root = args.data_root
+        if args.no_pin_memory:
+            loader.pin_memory = False
+        if args.no_persistent_workers:
+            loader.persistent_workers = False
+    return cfg
