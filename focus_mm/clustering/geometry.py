@@ -1,5 +1,7 @@
 """Small operations on rows of points that every method shares."""
 
+import hashlib
+
 import numpy as np
 from scipy import sparse
 
@@ -21,3 +23,17 @@ def group_means(points: np.ndarray, groups: np.ndarray) -> np.ndarray:
     """Average (N, D) ``points`` within the groups 0..G-1, giving (G, D)."""
     sizes = np.bincount(groups).clip(min=1).astype(points.dtype)
     return membership(groups) @ points / sizes[:, None]
+
+
+def distinct_rows(points: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+    """Find the exact copies among (N, D) ``points``.
+
+    Returns:
+        The ascending indices of the rows that copy no earlier row, and for each of the
+        N rows the index of its first occurrence.
+    """
+    first_seen: dict[bytes, int] = {}
+    # Digests, because np.unique(axis=0) would hold several copies of all the points.
+    digests = (hashlib.sha256(row.tobytes()).digest() for row in points)
+    copy_of = np.array([first_seen.setdefault(digest, n) for n, digest in enumerate(digests)])
+    return np.unique(copy_of), copy_of

@@ -1,35 +1,51 @@
-"""Cluster embeddings after averaging each with its neighbours."""
+"""The neighbour graph of a set of points, and random walks on it."""
 
 import numpy as np
-from sklearn.cluster import KMeans
-from sklearn.metrics import silhouette_score
-from sklearn.neighbors import NearestNeighbors
+from scipy import sparse
 
-from .geometry import unit_rows
-from .inputs import References
-from .results import CountSearch
+from .geometry import membership, unit_rows
+from .neighbours import nearest_others, rank_weighted
+
+NEIGHBOURS = 10
+SMOOTHING_STEPS = 4
+REFINING_STEPS = 6
+MAX_REFINEMENTS = 10
 
 
-def graph_clustering(
-    points: np.ndarray, num_clusters: int | None, known: References | None, seed: int
-) -> tuple[np.ndarray, CountSearch | None]:
-    """Return (N,) labels and, if the count was estimated, the evidence for it."""
-    distinct = len(np.unique(points, axis=0))
-    points = unit_rows(points - points.mean(axis=0))
-    if len(points) > 50:
-        near = NearestNeighbors(n_neighbors=9).fit(points).kneighbors(points)[1]
-        for _ in range(3):
-            points = unit_rows(points[near].mean(axis=1))
+def neighbour_graph(points: np.ndarray) -> sparse.csr_array:
+    """Link each of (N, D) unit ``points`` to its nearest others, as a symmetric (N, N) matrix."""
+    neighbours = nearest_others(points, np.arange(len(points)), NEIGHBOURS)
+    links = rank_weighted(neighbours, len(points))
+    return links + links.T
 
-    def split(count: int, starts: int) -> np.ndarray:
-        return KMeans(min(count, distinct), n_init=starts, random_state=seed).fit_predict(points)
 
-    if num_clusters is not None:
-        return split(num_clusters, 10), None
-    if distinct < 4:
-        return split(1, 1), CountSearch((1,), (0.0,), 'silhouette', True)
-    counts = np.unique(np.geomspace(2, max(2, min(distinct // 8, 400)), 16).astype(int)).tolist()
-    scores = [float(silhouette_score(points, split(count, 1))) for count in counts]
-    best = counts[int(np.argmax(scores))]
-    on_bound = best in (counts[0], counts[-1])
-    return split(best, 10), CountSearch(tuple(counts), tuple(scores), 'silhouette', on_bound)
+def smooth(points: np.ndarray, graph: sparse.csr_array) -> np.ndarray:
+    """Move each of (N, D) ``points`` halfway to its neighbours' mean, several times over."""
+    step = _transitions(graph)
+    for _ in range(SMOOTHING_STEPS):
+        points = (points + step @ points) / 2
+    return unit_rows(points)
+
+
+def refine(labels: np.ndarray, graph: sparse.csr_array) -> np.ndarray:
+    """Move each point to the cluster in which a short random walk from it tends to end.
+
+    This repairs borders, which a hierarchy fixes early and never revisits. It is k-means
+    with the walk as its kernel. No cluster is allowed to vanish.
+    """
+    step, degrees, rows = _transitions(graph), graph.sum(axis=1), np.arange(len(labels))
+    for _ in range(MAX_REFINEMENTS):
+        arrivals = membership(labels).T.toarray(order='C')
+        for _ in range(REFINING_STEPS):
+            arrivals = step @ arrivals
+        # Dividing by each cluster's norm in the kernel keeps large ones from swallowing the rest.
+        norms = np.sqrt(np.bincount(labels, degrees * arrivals[rows, labels]))
+        moved = (arrivals / norms.astype(np.float32)).argmax(axis=1)
+        if np.array_equal(moved, labels) or len(np.unique(moved)) < len(norms):
+            break
+        labels = moved
+    return labels
+
+
+def _transitions(graph: sparse.csr_array) -> sparse.csr_array:
+    return sparse.diags_array(1 / graph.sum(axis=1)) @ graph

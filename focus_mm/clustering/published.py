@@ -3,15 +3,15 @@
 import warnings
 
 import numpy as np
-from scipy.optimize import linear_sum_assignment, minimize_scalar
+from scipy.optimize import minimize_scalar
 from sklearn.cluster import KMeans
 from sklearn.exceptions import ConvergenceWarning
 from sklearn.metrics import pairwise_distances_argmin_min
-from sklearn.metrics.cluster import contingency_matrix
 
 from .geometry import group_means
 from .inputs import References
 from .results import CountSearch
+from .scores import matched_accuracy
 
 BRENT_MAX_CLUSTERS = 1000
 SEMI_SUPERVISED_STARTS = 10
@@ -58,7 +58,7 @@ def brent_search(points: np.ndarray, known: References, seed: int) -> tuple[int,
         count = int(candidate)
         if count not in accuracies:
             labels = kmeans(pooled, count, seed)[: len(known.points)]
-            accuracies[count] = _matched_accuracy(known.classes, labels)
+            accuracies[count] = matched_accuracy(known.classes, labels)
         return -accuracies[count]
 
     best = int(minimize_scalar(error, bounds=(lowest, highest), method='bounded').x)
@@ -66,11 +66,6 @@ def brent_search(points: np.ndarray, known: References, seed: int) -> tuple[int,
     # The search stays inside the open interval, so truncation ends one short of the top.
     on_bound = best == lowest or best >= highest - 1
     return best, CountSearch(candidates, scores, 'accuracy on the labelled images', on_bound)
-
-
-def _matched_accuracy(classes: np.ndarray, clusters: np.ndarray) -> float:
-    counts = contingency_matrix(classes, clusters)
-    return float(counts[linear_sum_assignment(counts, maximize=True)].sum() / len(classes))
 
 
 def _seed_centres(
