@@ -7,7 +7,6 @@ from .count import FEWEST_CLUSTERS, search_count
 from .geometry import distinct_rows, membership
 from .hierarchy import Hierarchy
 from .inputs import References, as_points, as_references, check_num_clusters
-from .neighbours import nearest, rank_weighted
 from .published import brent_search, kmeans, semi_supervised_kmeans
 from .results import Clustering, CountSearch
 from .scores import silhouettes
@@ -16,7 +15,6 @@ METHODS = ('graph', 'kmeans', 'semi_supervised_kmeans')
 
 # The hierarchy takes quadratic time. Images beyond this many follow their neighbours' vote.
 MAX_HIERARCHY_POINTS = 30_000
-VOTERS = 10
 
 
 def discover(
@@ -83,8 +81,8 @@ def _by_graph(
 
     mapped, rest = hierarchy.space(points), np.setdiff1d(distinct, sample)
     if rest.size:
-        voters = rank_weighted(nearest(mapped[rest], hierarchy.points, VOTERS), len(sample))
-        labels[rest] = (voters @ membership(labels[sample]).T).argmax(axis=1)
+        tally = hierarchy.votes(mapped[rest]) @ membership(labels[sample]).T
+        labels[rest] = tally.argmax(axis=1)
     return _summarise(mapped, labels[copy_of], evidence)
 
 

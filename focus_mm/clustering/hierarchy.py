@@ -1,15 +1,18 @@
 """Partitions of one set of points into any number of clusters, and how good each is."""
 
 import numpy as np
+from scipy import sparse
 
-from .geometry import group_means, unit_rows
+from .geometry import group_means, membership
 from .graph import neighbour_graph, refine, smooth
 from .inputs import References
 from .linkage import agglomerate, average_cost, ward_cost
-from .scores import matched_accuracy, modularity, silhouettes
+from .neighbours import nearest, rank_weighted
+from .scores import matched_share, retention, silhouettes
 from .space import Space, class_space, neighbour_space
 
-PIECES_PER_CLUSTER = 3
+PIECES_PER_CLUSTER = 2
+VOTERS = 10
 
 
 class Hierarchy:
@@ -40,31 +43,33 @@ class Hierarchy:
         self._tree = agglomerate(smooth(self.points, self._graph), np.ones(len(points)), ward_cost)
 
         self.criterion = 'separation of the clusters'
-        self._known = None
+        self._known_votes = None
         if known is not None:
-            self.criterion = 'separation times accuracy on the labelled images'
+            self.criterion = 'separation times agreement with the labelled images'
             # Centring each domain on its own mean removes much of the gap between them.
             source_space = Space(known.points.mean(axis=0), self.space.axes)
-            self._known = known._replace(points=source_space(known.points))
+            self._known_votes = membership(known.classes) @ self.votes(source_space(known.points))
+
+    def votes(self, visitors: np.ndarray) -> sparse.csr_array:
+        """Return the (V, N) weights that (V, E) points in ``space`` give their nearest members."""
+        neighbours = nearest(visitors, self.points, min(VOTERS, len(self.points)))
+        return rank_weighted(neighbours, len(self.points))
 
     def partition(self, count: int) -> np.ndarray:
         """Return (N,) labels that use each of 0..``count``-1."""
-        return max((refine(cut, self._graph) for cut in self._cuts(count)), key=self._silhouette)
+        return max((refine(cut, self._graph) for cut in self._cuts(count)), key=self._separation)
 
     def score(self, count: int) -> float:
         """Rate ``count`` clusters from 0 to 1, without the cost of refining them.
 
-        Separation is the geometric mean of silhouette, which sees distances, and modularity,
-        which sees links. Known images add how well the clusters would classify them.
+        Agreement is the share of the known images' votes that reach their class's own
+        cluster. It falls both when known classes share a cluster and when one is split.
         """
-        rated = [(self._silhouette(cut), cut) for cut in self._cuts(count)]
-        silhouette, labels = max(rated, key=lambda pair: pair[0])
-        separation = (max(silhouette, 0) * max(modularity(self._graph, labels), 0)) ** 0.5
-        if self._known is None:
+        rated = [(self._separation(cut), cut) for cut in self._cuts(count)]
+        separation, labels = max(rated, key=lambda pair: pair[0])
+        if self._known_votes is None:
             return separation
-        centres = unit_rows(group_means(self.points, labels))
-        assigned = (self._known.points @ centres.T).argmax(axis=1)
-        return separation * matched_accuracy(self._known.classes, assigned)
+        return separation * matched_share((self._known_votes @ membership(labels).T).toarray())
 
     def _cuts(self, count: int) -> tuple[np.ndarray, np.ndarray]:
         """Ward's own cut, which suits even classes, and a regrouping that suits a long tail."""
@@ -72,5 +77,10 @@ class Hierarchy:
         regrouped = agglomerate(group_means(self.points, pieces), np.bincount(pieces), average_cost)
         return self._tree.cut(count), regrouped.cut(count)[pieces]
 
-    def _silhouette(self, labels: np.ndarray) -> float:
-        return float(silhouettes(self._judged_points, labels).mean())
+    def _separation(self, labels: np.ndarray) -> float:
+        """The geometric mean of silhouette, which sees distances, and retention, which sees links.
+
+        Silhouette alone likes to split off tight sub-groups; retention charges for the cut.
+        """
+        silhouette = silhouettes(self._judged_points, labels).mean()
+        return float(np.sqrt(max(silhouette, 0) * max(retention(self._graph, labels), 0)))

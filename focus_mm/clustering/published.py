@@ -7,11 +7,12 @@ from scipy.optimize import minimize_scalar
 from sklearn.cluster import KMeans
 from sklearn.exceptions import ConvergenceWarning
 from sklearn.metrics import pairwise_distances_argmin_min
+from sklearn.metrics.cluster import contingency_matrix
 
 from .geometry import group_means
 from .inputs import References
 from .results import CountSearch
-from .scores import matched_accuracy
+from .scores import matched_share
 
 BRENT_MAX_CLUSTERS = 1000
 SEMI_SUPERVISED_STARTS = 10
@@ -58,7 +59,7 @@ def brent_search(points: np.ndarray, known: References, seed: int) -> tuple[int,
         count = int(candidate)
         if count not in accuracies:
             labels = kmeans(pooled, count, seed)[: len(known.points)]
-            accuracies[count] = matched_accuracy(known.classes, labels)
+            accuracies[count] = matched_share(contingency_matrix(known.classes, labels))
         return -accuracies[count]
 
     best = int(minimize_scalar(error, bounds=(lowest, highest), method='bounded').x)

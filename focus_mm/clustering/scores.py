@@ -3,7 +3,6 @@
 import numpy as np
 from scipy import sparse
 from scipy.optimize import linear_sum_assignment
-from sklearn.metrics.cluster import contingency_matrix
 
 from .geometry import group_means
 
@@ -31,15 +30,14 @@ def silhouettes(points: np.ndarray, labels: np.ndarray) -> np.ndarray:
     return np.where(sizes > 1, (outside - inside) / scale, 0).clip(-1, 1)
 
 
-def modularity(graph: sparse.csr_array, labels: np.ndarray) -> float:
-    """Return the share of edge weight inside clusters, less the share expected by chance."""
+def retention(graph: sparse.csr_array, labels: np.ndarray) -> float:
+    """Return the share of its links that the average cluster keeps inside, less chance (1 / K)."""
     edges = graph.tocoo()
-    inside = edges.data[labels[edges.row] == labels[edges.col]].sum()
-    volumes = np.bincount(labels[edges.row], edges.data)
-    return float(inside / volumes.sum() - np.square(volumes / volumes.sum()).sum())
+    origins = labels[edges.row]
+    kept = np.bincount(origins, edges.data * (origins == labels[edges.col]))
+    return float(np.mean(kept / np.bincount(origins, edges.data)) - 1 / len(kept))
 
 
-def matched_accuracy(classes: np.ndarray, clusters: np.ndarray) -> float:
-    """Return the share of items that agree under the best one-to-one match of the labellings."""
-    counts = contingency_matrix(classes, clusters)
-    return float(counts[linear_sum_assignment(counts, maximize=True)].sum() / len(classes))
+def matched_share(counts: np.ndarray) -> float:
+    """Return the share of a (classes, clusters) table that the best one-to-one match covers."""
+    return float(counts[linear_sum_assignment(counts, maximize=True)].sum() / counts.sum())
