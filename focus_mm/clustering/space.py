@@ -12,7 +12,6 @@ MAX_DIMENSIONS = 256
 NEIGHBOUR_ROUNDS = 3
 NEIGHBOURS = 5
 MAX_ANCHORS = 3000
-RIDGE = 1
 
 
 @dataclass(frozen=True, eq=False)
@@ -32,37 +31,36 @@ def class_space(points: np.ndarray, known: References | None) -> Space:
     axes = np.eye(points.shape[1], dtype=np.float32)
     if known is not None:
         residuals = known.points - group_means(known.points, known.classes)[known.classes]
-        axes = damping(residuals, len(known.points) - len(known.names))
-    if axes.shape[1] > MAX_DIMENSIONS:
+        axes = damping(residuals.T @ residuals, len(known.points) - len(known.names))
+    if len(axes) > MAX_DIMENSIONS:
         spread = (points - origin) @ axes
         axes = axes @ np.linalg.eigh(spread.T @ spread)[1][:, -MAX_DIMENSIONS:]
     return Space(origin, axes)
 
 
 def neighbour_space(points: np.ndarray, space: Space, rng: np.random.Generator) -> Space:
-    """Go on to damp the directions in which near neighbours differ.
+    """Go on from ``space`` to damp the directions in which near neighbours differ.
 
     Neighbours mostly share a category, so they stand in for labels in the target's own
     domain. Each round finds better neighbours for the next.
     """
-    anchors = rng.permutation(len(points))[:MAX_ANCHORS]
+    anchors = np.sort(rng.permutation(len(points))[:MAX_ANCHORS])
     for _ in range(NEIGHBOUR_ROUNDS):
         mapped = space(points)
-        differences = mapped[nearest_others(mapped, anchors, NEIGHBOURS)] - mapped[anchors, None]
-        axes = damping(differences.reshape(-1, mapped.shape[1]), len(anchors))
-        space = Space(space.origin, space.axes @ axes)
+        offsets = mapped[nearest_others(mapped, anchors, NEIGHBOURS)] - mapped[anchors, None]
+        offsets = offsets.reshape(-1, mapped.shape[1])
+        space = Space(space.origin, space.axes @ damping(offsets.T @ offsets, len(anchors)))
     return space
 
 
-def damping(variations: np.ndarray, num_independent: int) -> np.ndarray:
-    """Return the (D, D) map that whitens (M, D) ``variations``, as far as they can be trusted.
+def damping(scatter: np.ndarray, num_samples: int) -> np.ndarray:
+    """Return the (D, D) map that whitens a (D, D) ``scatter`` matrix as far as it can be trusted.
 
-    The ridge is the mean variance, so no direction is much amplified, and it grows as
-    ``num_independent`` samples become few for the dimension.
+    Directions of less than average variance are left almost alone, since whitening them
+    would amplify noise. The fewer samples per dimension, the more directions that covers.
     """
-    width = variations.shape[1]
-    if not variations.any():
-        return np.eye(width, dtype=np.float32)
-    variances, directions = np.linalg.eigh(variations.T @ variations)
-    ridge = RIDGE + width / num_independent
-    return directions / np.sqrt(1 + variances / variances.mean() / ridge)
+    if num_samples < 1 or not scatter.any():
+        return np.eye(len(scatter), dtype=np.float32)
+    variances, directions = np.linalg.eigh(scatter)
+    ridge = variances.mean() * (1 + len(scatter) / num_samples)
+    return directions / np.sqrt(1 + variances / ridge)
