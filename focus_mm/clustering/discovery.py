@@ -72,7 +72,8 @@ def _by_graph(
 
     rng = np.random.default_rng(seed)
     sample = np.sort(rng.permutation(distinct)[: max(MAX_HIERARCHY_POINTS, num_clusters or 0)])
-    hierarchy = Hierarchy(points[sample], known, rng)
+    class_size = len(sample) / (num_clusters or len(sample) ** 0.5)
+    hierarchy = Hierarchy(points[sample], known, class_size, rng)
     evidence = None
     if num_clusters is None:
         num_clusters, evidence = search_count(hierarchy.score, len(sample), hierarchy.criterion)

@@ -6,15 +6,14 @@ from scipy import sparse
 from .geometry import membership, unit_rows
 from .neighbours import nearest_others, rank_weighted
 
-NEIGHBOURS = 10
 SMOOTHING_STEPS = 4
-REFINING_STEPS = 6
+REFINING_STEPS = 6  # Even, so that a walk can always return to where it began.
 MAX_REFINEMENTS = 10
 
 
-def neighbour_graph(points: np.ndarray) -> sparse.csr_array:
+def neighbour_graph(points: np.ndarray, num_neighbours: int) -> sparse.csr_array:
     """Link each of (N, D) unit ``points`` to its nearest others, as a symmetric (N, N) matrix."""
-    neighbours = nearest_others(points, np.arange(len(points)), NEIGHBOURS)
+    neighbours = nearest_others(points, np.arange(len(points)), num_neighbours)
     links = rank_weighted(neighbours, len(points))
     return links + links.T
 

@@ -12,7 +12,7 @@ from .scores import matched_share, retention, silhouettes
 from .space import Space, class_space, neighbour_space
 
 PIECES_PER_CLUSTER = 2
-VOTERS = 10
+MAX_NEIGHBOURS = 10
 
 
 class Hierarchy:
@@ -23,6 +23,7 @@ class Hierarchy:
     Args:
         points: (N, D) distinct unit embeddings, at least two.
         known: Labelled images, which show what varies within a class and how fine one is.
+        class_size: A rough number of images per class. Neighbourhoods stay smaller.
         rng: Picks the points that the space is learnt from, when there are many.
 
     Attributes:
@@ -32,44 +33,42 @@ class Hierarchy:
     """
 
     def __init__(
-        self, points: np.ndarray, known: References | None, rng: np.random.Generator
+        self,
+        points: np.ndarray,
+        known: References | None,
+        class_size: float,
+        rng: np.random.Generator,
     ) -> None:
+        self._num_neighbours = int(np.clip(class_size - 1, 1, MAX_NEIGHBOURS))
         # Partitions are judged before the neighbours reshape the space in their own favour.
         judging_space = class_space(points, known)
         self._judged_points = judging_space(points)
-        self.space = neighbour_space(points, judging_space, rng)
+        # Only the nearer half shapes the space: a wrong neighbour damps a class difference.
+        self.space = neighbour_space(points, judging_space, self._num_neighbours // 2, rng)
         self.points = self.space(points)
-        self._graph = neighbour_graph(self.points)
+        self._graph = neighbour_graph(self.points, self._num_neighbours)
         self._tree = agglomerate(smooth(self.points, self._graph), np.ones(len(points)), ward_cost)
 
         self.criterion = 'separation of the clusters'
         self._known_votes = None
         if known is not None:
-            self.criterion = 'separation times agreement with the labelled images'
+            self.criterion = 'separation and agreement with known classes'
             # Centring each domain on its own mean removes much of the gap between them.
             source_space = Space(known.points.mean(axis=0), self.space.axes)
             self._known_votes = membership(known.classes) @ self.votes(source_space(known.points))
 
     def votes(self, visitors: np.ndarray) -> sparse.csr_array:
         """Return the (V, N) weights that (V, E) points in ``space`` give their nearest members."""
-        neighbours = nearest(visitors, self.points, min(VOTERS, len(self.points)))
+        neighbours = nearest(visitors, self.points, self._num_neighbours)
         return rank_weighted(neighbours, len(self.points))
 
     def partition(self, count: int) -> np.ndarray:
         """Return (N,) labels that use each of 0..``count``-1."""
-        return max((refine(cut, self._graph) for cut in self._cuts(count)), key=self._separation)
+        return max((refine(cut, self._graph) for cut in self._cuts(count)), key=self._rate)
 
     def score(self, count: int) -> float:
-        """Rate ``count`` clusters from 0 to 1, without the cost of refining them.
-
-        Agreement is the share of the known images' votes that reach their class's own
-        cluster. It falls both when known classes share a cluster and when one is split.
-        """
-        rated = [(self._separation(cut), cut) for cut in self._cuts(count)]
-        separation, labels = max(rated, key=lambda pair: pair[0])
-        if self._known_votes is None:
-            return separation
-        return separation * matched_share((self._known_votes @ membership(labels).T).toarray())
+        """Rate ``count`` clusters from 0 to 1, without the cost of refining them."""
+        return max(map(self._rate, self._cuts(count)))
 
     def _cuts(self, count: int) -> tuple[np.ndarray, np.ndarray]:
         """Ward's own cut, which suits even classes, and a regrouping that suits a long tail."""
@@ -77,10 +76,16 @@ class Hierarchy:
         regrouped = agglomerate(group_means(self.points, pieces), np.bincount(pieces), average_cost)
         return self._tree.cut(count), regrouped.cut(count)[pieces]
 
-    def _separation(self, labels: np.ndarray) -> float:
-        """The geometric mean of silhouette, which sees distances, and retention, which sees links.
+    def _rate(self, labels: np.ndarray) -> float:
+        """Multiply the clusters' separation by their squared agreement with the known classes.
 
-        Silhouette alone likes to split off tight sub-groups; retention charges for the cut.
+        Separation joins silhouette, which sees distances, and retention, which charges for
+        every link cut. Agreement is the share of the known images' votes that reach their
+        class's own cluster, so it falls when classes are merged and when they are split.
+        It is squared to outweigh the silhouette's liking for broad families of classes.
         """
         silhouette = silhouettes(self._judged_points, labels).mean()
-        return float(np.sqrt(max(silhouette, 0) * max(retention(self._graph, labels), 0)))
+        separation = float(np.sqrt(max(silhouette, 0) * max(retention(self._graph, labels), 0)))
+        if self._known_votes is None:
+            return separation
+        return separation * matched_share((self._known_votes @ membership(labels).T).toarray()) ** 2

@@ -10,7 +10,6 @@ from .neighbours import nearest_others
 
 MAX_DIMENSIONS = 256
 NEIGHBOUR_ROUNDS = 3
-NEIGHBOURS = 5
 MAX_ANCHORS = 3000
 
 
@@ -38,7 +37,9 @@ def class_space(points: np.ndarray, known: References | None) -> Space:
     return Space(origin, axes)
 
 
-def neighbour_space(points: np.ndarray, space: Space, rng: np.random.Generator) -> Space:
+def neighbour_space(
+    points: np.ndarray, space: Space, num_neighbours: int, rng: np.random.Generator
+) -> Space:
     """Go on from ``space`` to damp the directions in which near neighbours differ.
 
     Neighbours mostly share a category, so they stand in for labels in the target's own
@@ -47,7 +48,7 @@ def neighbour_space(points: np.ndarray, space: Space, rng: np.random.Generator) 
     anchors = np.sort(rng.permutation(len(points))[:MAX_ANCHORS])
     for _ in range(NEIGHBOUR_ROUNDS):
         mapped = space(points)
-        offsets = mapped[nearest_others(mapped, anchors, NEIGHBOURS)] - mapped[anchors, None]
+        offsets = mapped[nearest_others(mapped, anchors, num_neighbours)] - mapped[anchors, None]
         offsets = offsets.reshape(-1, mapped.shape[1])
         space = Space(space.origin, space.axes @ damping(offsets.T @ offsets, len(anchors)))
     return space
