@@ -47,7 +47,7 @@ def synthetic_embeddings(classes: np.ndarray, num_classes: int, seed: int) -> np
     spectrum /= np.linalg.norm(spectrum)
     families = np.arange(num_classes) // CLASSES_PER_FAMILY
     centres = 0.5 * world.normal(size=(families[-1] + 1, WIDTH))[families]
-    centres = (centres + 0.4 * world.normal(size=centres.shape)) * spectrum
+    centres = (centres + 0.25 * world.normal(size=centres.shape)) * spectrum
     nuisance = world.normal(size=(NUISANCE_DIRECTIONS, WIDTH)) * spectrum
     nuisance *= 0.6 / np.sqrt(NUISANCE_DIRECTIONS)
 

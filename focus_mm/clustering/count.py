@@ -31,5 +31,5 @@ def search_count(
         place = counts.index(best)
         beside = counts[max(place - 1, 0) : place + 2]
         untried = {(best + other) // 2 for other in beside} - scores.keys()
-    on_bound = best in (FEWEST_CLUSTERS, most)
-    return best, CountSearch(tuple(counts), tuple(map(scores.get, counts)), criterion, on_bound)
+    candidates, values = zip(*sorted(scores.items()), strict=True)
+    return best, CountSearch(candidates, values, criterion, best in (FEWEST_CLUSTERS, most))

@@ -61,7 +61,7 @@ def agglomerate(means: np.ndarray, sizes: np.ndarray, cost: MergeCost) -> Tree:
         groups = np.arange(len(leaves))
         left = np.flatnonzero((partners[partners] == groups) & (groups < partners))
         if not left.size:  # Ties and rounding can make the choices run in a circle.
-            left = costs.argmin(keepdims=True)
+            left = costs.argmin(axis=0, keepdims=True)
         right = partners[left]
         merges.append(np.stack([leaves[left], leaves[right]], axis=1))
         heights.append(costs[left])

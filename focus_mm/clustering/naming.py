@@ -4,7 +4,7 @@ import numpy as np
 from numpy.typing import ArrayLike
 from scipy.stats import median_abs_deviation
 
-from .geometry import group_means
+from .geometry import group_means, unit_rows
 from .inputs import as_cluster_labels, as_points, as_references
 from .results import ClusterNames
 from .space import Space, damping
@@ -40,14 +40,19 @@ def name_clusters(
     points = as_points(embeddings)
     labels = as_cluster_labels(labels, len(points))
     references = as_references(known, points.shape[1])
+    cluster_means = group_means(points, labels)
+    class_means = group_means(references.points, references.classes)
 
     space = _shared_space(points, references.points)
-    prototypes = space(group_means(references.points, references.classes))
-    cluster_cosines = space(group_means(points, labels)) @ prototypes.T
-    image_cosines = space(points) @ prototypes.T
+    cluster_cosines = space(cluster_means) @ space(class_means).T
+    image_cosines = space(points) @ space(class_means).T
+    is_known = _convincing_matches(cluster_cosines, chance=points.shape[1] ** -0.5)
+    # Whitening erases mere resemblance, which is all that a novel cluster has to go by.
+    resemblance = cluster_means @ unit_rows(class_means).T
+    nearest = np.where(is_known, cluster_cosines.argmax(axis=1), resemblance.argmax(axis=1))
     return ClusterNames(
-        nearest=references.names[cluster_cosines.argmax(axis=1)],
-        is_known=_convincing_matches(cluster_cosines, chance=points.shape[1] ** -0.5),
+        nearest=references.names[nearest],
+        is_known=is_known,
         known_score=(cluster_cosines[labels] + image_cosines).max(axis=1) / 2,
     )
 
