@@ -1,5 +1,5 @@
 _base_ = [
-    '../_base_/models/focus_vitb16.py',
+    '../_base_/models/focus_plus_vitb16.py',
     '../_base_/datasets/cub.py',
     '../_base_/schedules/adamw_30e.py',
     '../_base_/default_runtime.py',

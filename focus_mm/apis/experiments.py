@@ -12,9 +12,10 @@ from focus_mm.datasets import TriDomainDataset
 from focus_mm.datasets.domains import MissingDomainError
 from focus_mm.engine.checkpoints import Checkpoint, list_checkpoints, read_checkpoint
 from focus_mm.engine.launch import build_runner
-from focus_mm.errors import InputError
+from focus_mm.errors import InputError, check_choice
 from focus_mm.registry import DATASETS
 
+from .components import named_types, registered_types
 from .configs import fit_to_machine, share_settings, uses_our_dataset
 
 
@@ -26,10 +27,10 @@ def train(cfg: Config) -> Path:
     if uses_our_dataset(cfg.train_dataloader):
         dataset = DATASETS.build(cfg.train_dataloader.dataset)
         if checkpoint and cfg.get('resume'):
-            _check_split(checkpoint, dataset)
+            _check_split(checkpoint['meta'].get('dataset_meta', {}), dataset)
         if cfg.model.get('head'):
             cfg.model.head.num_classes = len(dataset.classes.known)
-        notes += _fit_batch(cfg, len(dataset)) + _plan_validation(cfg)
+        notes += _fit_batch(cfg, len(dataset)) + _plan_validation(cfg, dataset)
     _start(cfg, notes).train()
     barrier()
     saved = list_checkpoints(cfg.work_dir)
@@ -40,6 +41,8 @@ def train(cfg: Config) -> Path:
 def test(cfg: Config, checkpoint: str | Path | None = None) -> dict[str, float]:
     """Score a checkpoint, or else the pretrained backbone, and write ``results.json``."""
     cfg = _prepared(cfg)
+    # The Runner saves its config in the work folder, and must not replace that of the training.
+    cfg = Config(cfg.to_dict(), cfg_text=cfg.text or '#', filename='test_config.py')
     cfg.load_from, cfg.resume = checkpoint and str(checkpoint), False
     saved = _open_checkpoint(cfg)
     notes = []
@@ -47,10 +50,12 @@ def test(cfg: Config, checkpoint: str | Path | None = None) -> dict[str, float]:
         dataset = DATASETS.build(cfg.test_dataloader.dataset)
         notes += _missing_targets(dataset)
         if saved:
-            _check_split(saved, dataset)
+            _check_split(saved['meta'].get('dataset_meta', {}), dataset)
             if cfg.model.get('head'):
                 cfg.model.head.num_classes = len(saved['meta']['dataset_meta']['classes'])
     weights = cfg.load_from
+    if saved and cfg.model.backbone.type == 'focus_mm.DiscoveryViT':
+        cfg.model.backbone.pretrained = None
     if not saved:
         if not (pretrained := cfg.model.backbone.get('pretrained')):
             raise InputError(
@@ -58,13 +63,16 @@ def test(cfg: Config, checkpoint: str | Path | None = None) -> dict[str, float]:
             )
         weights = f'pretrained {pretrained}'
         notes.append(f'No checkpoint was given: scoring the class token of the {weights}.')
-        cfg.model.update(neck=None, head=None, feature='cls')
+        cfg.model.update(neck=None, head=None, feature='cls', blend=None)
     _describe_run(cfg, cfg.test_evaluator, 'results.json', weights)
     return _start(cfg, notes).test()
 
 
 def _prepared(cfg: Config) -> Config:
     cfg = copy.deepcopy(cfg)
+    for name in named_types(cfg.to_dict()):
+        if name.startswith('focus_mm.'):
+            check_choice('component', name, registered_types())
     share_settings(cfg)
     fit_to_machine(cfg)
     return cfg
@@ -92,21 +100,21 @@ def _open_checkpoint(cfg: Config) -> Checkpoint | None:
     return read_checkpoint(cfg.load_from) if cfg.get('load_from') else None
 
 
-def _check_split(checkpoint: Checkpoint, dataset: TriDomainDataset) -> None:
+def _check_split(trained: dict[str, Any], dataset: TriDomainDataset) -> None:
     """Refuse a split under which Old, New or "held out" would not mean what it says."""
-    trained, asked = checkpoint['meta'].get('dataset_meta', {}), dataset.metainfo
+    asked = dataset.metainfo
     if 'known_classes' not in trained:
         return
-    remedy = 'Use the config that was saved in its work folder, or repeat its --cfg-options.'
+    remedy = 'Give training and testing the same config, --data-root and --cfg-options.'
     if trained['known_classes'] != asked['known_classes']:
         raise InputError(
-            f'The checkpoint was trained on other known classes ({len(trained["known_classes"])}) '
+            f'The model is trained on other known classes ({len(trained["known_classes"])}) '
             f'than this config and data give ({len(asked["known_classes"])}). {remedy}'
         )
     for setting in ('source', 'holdout'):
         if trained[setting] != asked[setting]:
             raise InputError(
-                f'The checkpoint was trained with {setting}={trained[setting]}, '
+                f'The model is trained with {setting}={trained[setting]}, '
                 f'not {asked[setting]}. {remedy}'
             )
 
@@ -118,7 +126,7 @@ def _fit_batch(cfg: Config, num_images: int) -> list[str]:
     return [f'The batch is cut to {num_images}, the number of training images.']
 
 
-def _plan_validation(cfg: Config) -> list[str]:
+def _plan_validation(cfg: Config, training: TriDomainDataset) -> list[str]:
     if not uses_our_dataset(cfg.get('val_dataloader')):
         return []
     try:
@@ -126,6 +134,7 @@ def _plan_validation(cfg: Config) -> list[str]:
     except MissingDomainError as error:
         cfg.val_cfg = cfg.val_dataloader = cfg.val_evaluator = None
         return [f'Training without validation. {error}']
+    _check_split(training.metainfo, dataset)
     _describe_run(cfg, cfg.val_evaluator, 'val_results.json', 'this run')
     return _missing_targets(dataset)
 
@@ -145,5 +154,6 @@ def _describe_run(cfg: Config, evaluator: Any, file_name: str, weights: str) -> 
             metric['meta'] = dict(
                 weights=weights,
                 feature=cfg.model.get('feature', 'z'),
+                blend=cfg.model.get('blend'),
                 precision='bf16' if cfg.model.get('amp') else 'fp32',
             )

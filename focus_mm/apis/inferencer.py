@@ -88,7 +88,8 @@ class DiscoveryInferencer(BaseInferencer):
             seed: Of the clustering.
         """
         root, files = list_inputs(inputs, num_clusters)
-        references, skipped = self.references, {}
+        references = self.references
+        skipped: dict[Path, str] = {}
         if labelled is not None:
             references, skipped = self._embed_labelled(labelled_dataset(labelled), batch_size)
         files, embeddings, unreadable = self.embed(files, batch_size)
@@ -153,7 +154,8 @@ class DiscoveryInferencer(BaseInferencer):
             return error.reason
 
     def _open_store(self) -> TensorStore:
-        settings = self.config.model.to_dict(), self.pipeline.transforms
+        share = self.model.blend and self.model.blend.trained_share
+        settings = self.config.model.to_dict(), self.pipeline.transforms, self.model.feature, share
         recipe = recipe_digest(self.model, self.model.state_dict().values(), *settings)
         shape = (self.model.embedding_width,)
         return TensorStore(cache_root() / 'embeddings', recipe, shape, torch.float32)

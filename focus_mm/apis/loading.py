@@ -1,7 +1,7 @@
 """Build a model for inference from a checkpoint, a config or a backbone's name."""
 
 from pathlib import Path
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
 import numpy as np
 from mmengine import Config
@@ -10,9 +10,10 @@ from focus_mm.engine.checkpoints import read_checkpoint
 from focus_mm.errors import InputError
 from focus_mm.models import CategoryDiscoverer
 from focus_mm.models.backbones import backbone_config
-from focus_mm.registry import MODELS, TRANSFORMS
+from focus_mm.registry import MODELS
 from focus_mm.state_dicts import describe_mismatch
 
+from .components import named_types, registered_types
 from .configs import load_config, share_settings, shipped_configs
 
 DEFAULT_BACKBONE = 'vit_small_patch14_dinov2.lvd142m'
@@ -40,7 +41,7 @@ def load_pretrained(name: str) -> Loaded:
     if name.endswith('.py') or name in shipped_configs():
         cfg = load_config(name)
         share_settings(cfg)
-        settings = dict(cfg.model, neck=None, head=None, feature='cls')
+        settings = dict(cfg.model, neck=None, head=None, feature='cls', blend=None)
         pipeline = cfg.test_dataloader.dataset.pipeline
         if not cfg.model.backbone.get('pretrained'):
             raise InputError(f'{name} has no pretrained backbone. Give a checkpoint.')
@@ -57,8 +58,12 @@ def load_trained(path: str | Path) -> Loaded:
     config = Config(dict(model=ours['model'], test_pipeline=ours['test_pipeline']))
     if config.model.type != 'focus_mm.CategoryDiscoverer' or not config.test_pipeline:
         raise InputError(f'{path} holds no CategoryDiscoverer with a test pipeline. Use another.')
-    _check_registered(ours['model'], MODELS, path)
-    _check_registered(ours['test_pipeline'], TRANSFORMS, path)
+    # mmengine would import and call any dotted name that the file gave as a type.
+    if foreign := set(named_types(config.to_dict())) - set(registered_types()):
+        raise InputError(
+            f'{path} needs {min(foreign)!r}, which is not registered with focus_mm. '
+            'Import the module that registers it, and use DiscoveryInferencer.'
+        )
     config.model.backbone.pretrained = None
     config.model.amp = False
     model = MODELS.build(config.model)
@@ -70,20 +75,3 @@ def load_trained(path: str | Path) -> Loaded:
         classes = checkpoint['meta']['dataset_meta']['known_classes']
         references = References(stored['embeddings'].numpy(), stored['labels'].numpy(), classes)
     return Loaded(model, config, str(path), references)
-
-
-def _check_registered(settings: Any, registry: Any, path: str | Path) -> None:
-    """Allow only components in our registry: mmengine would import and call any dotted name."""
-    registry.import_from_location()
-    if isinstance(settings, dict):
-        if 'type' in settings:
-            scope, _, name = str(settings['type']).partition('.')
-            if scope != 'focus_mm' or name not in registry.module_dict:
-                raise InputError(
-                    f'{path} needs {settings["type"]!r}, which is not registered with focus_mm. '
-                    'Import the module that registers it, and use DiscoveryInferencer.'
-                )
-        settings = list(settings.values())
-    if isinstance(settings, list | tuple):
-        for item in settings:
-            _check_registered(item, registry, path)

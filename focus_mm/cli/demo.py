@@ -40,11 +40,14 @@ def run(args: argparse.Namespace) -> None:
     print('3/4 Training on the printed digits, and clustering again')
     cfg.work_dir = str(args.work_dir / 'trained')
     checkpoint = train(cfg)
+    blended = score('blended', checkpoint)
+    cfg.model.blend.trained_share = 1
     trained = score('trained', checkpoint)
     print('4/4 Discovering and naming the categories, with no label and no K')
     result = DiscoveryInferencer(pretrained=checkpoint)(data_root / 'handwritten', batch_size=64)
     save_discovery(result, args.work_dir)
 
     print('\nAccuracy on the handwriting, in per cent. Old is 0-4 and New is 5-9.')
-    print(format_comparison('Model', dict(frozen=frozen, trained=trained)))
+    print(format_comparison('Model', dict(frozen=frozen, trained=trained, blended=blended)))
+    print('"blended" is the default: it uses training only as far as the source shows a need.')
     print(f'\n{summarise(result, args.work_dir)}')

@@ -64,8 +64,9 @@ def read_image(path: str | Path, min_side: int | None = None) -> Image.Image:
                 file.draft(None, (min_side, min_side))
             return _to_rgb(ImageOps.exif_transpose(file))
     except (OSError, SyntaxError, ValueError, Image.DecompressionBombError) as error:
-        unknown = isinstance(error, UnidentifiedImageError)
-        reason = 'empty, or in no format that Pillow reads' if unknown else str(error)
+        reason = getattr(error, 'strerror', None) or str(error)
+        if isinstance(error, UnidentifiedImageError):
+            reason = 'empty, or in no format that Pillow reads'
         failure = UnreadableImageError(f'Cannot read {path}: {reason}. Replace or remove it.')
         failure.reason = reason
         raise failure from error

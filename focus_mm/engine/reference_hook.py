@@ -16,7 +16,10 @@ from .token_cache_hook import TokenCacheHook
 
 @HOOKS.register_module()
 class ReferenceHook(Hook):
-    """After the last epoch, embed the reference images, so that the checkpoint can name clusters."""
+    """After the last epoch, embed the reference images.
+
+    They set the model's blend, if it has one, and let the checkpoint name clusters by itself.
+    """
 
     def __init__(self) -> None:
         self.references: dict[str, torch.Tensor] | None = None
@@ -24,7 +27,7 @@ class ReferenceHook(Hook):
     @torch.no_grad()
     def after_train_epoch(self, runner: Runner) -> None:
         model = bare_model(runner)
-        if not (self.is_last_train_epoch(runner) and hasattr(model, 'embed')):
+        if not (self.is_last_train_epoch(runner) and hasattr(model, 'embed_references')):
             return
         settings = copy.deepcopy(runner.cfg.test_dataloader)
         settings.dataset = dict(
@@ -39,14 +42,18 @@ class ReferenceHook(Hook):
             if isinstance(hook, TokenCacheHook):
                 hook.serve(runner, loader)
         model.eval()
-        samples = [
-            sample
-            for batch in tqdm(loader, 'Embedding references', unit='batch', disable=None)
-            for sample in model.test_step(batch)
-        ]
-        embeddings = torch.stack([sample.embedding for sample in samples])
-        labels = torch.cat([sample.gt_label for sample in samples])
+        batches = tqdm(loader, 'Embedding references', unit='batch', disable=None)
+        embeddings, labels = model.embed_references(batches)
         self.references = dict(embeddings=embeddings, labels=labels)
+        if not model.blend:
+            return
+        share = model.blend.trained_share
+        runner.logger.info(f'The trained feature has a share of {share:.2f} in the embedding.')
+        if not share:
+            runner.logger.warning(
+                'The pretrained backbone already tells the labelled classes apart, so its features '
+                'are used unchanged. Training would only harm the novel classes.'
+            )
 
     def before_save_checkpoint(self, runner: Runner, checkpoint: Checkpoint) -> None:
         checkpoint.setdefault('focus_mm', {})['references'] = self.references

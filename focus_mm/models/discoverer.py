@@ -1,16 +1,18 @@
 """The one model class: any backbone, neck and head."""
 
+from collections.abc import Iterable
 from typing import Any
 
 import torch
 from mmengine.model import BaseModel
 from mmpretrain.structures import DataSample
-from torch import Tensor
+from torch import Tensor, nn
 from torch.nn.functional import normalize
 
 from focus_mm.errors import InputError, check_choice
 from focus_mm.registry import MODELS
 
+from .frozen_blend import FrozenBlend
 from .records import Features
 
 
@@ -23,6 +25,7 @@ class CategoryDiscoverer(BaseModel):
         neck: Its ``in_channels`` come from the backbone. Without a neck, ``z`` is the class token.
         head: Its ``in_channels`` come from the neck. Only training needs one.
         feature: What is clustered: ``z``, ``cls`` or ``part``.
+        blend: Arguments of a ``FrozenBlend``, which joins that with the pretrained class token.
         amp: Run the backbone in bfloat16. The neck, losses and statistics stay in fp32.
         data_preprocessor: A config of ``ViewPreprocessor``.
     """
@@ -33,6 +36,7 @@ class CategoryDiscoverer(BaseModel):
         neck: dict[str, Any] | None = None,
         head: dict[str, Any] | None = None,
         feature: str = 'z',
+        blend: dict[str, Any] | None = None,
         amp: bool = False,
         data_preprocessor: dict[str, Any] | None = None,
     ) -> None:
@@ -44,7 +48,7 @@ class CategoryDiscoverer(BaseModel):
         self.neck = MODELS.build({'in_channels': width, **neck}) if neck else None
         width = self.neck.out_channels if self.neck else width
         self.head = MODELS.build({'in_channels': width, **head}) if head else None
-        self.embedding_width = width if feature == 'z' else self.backbone.embed_dims
+        self.blend = None if blend is None else FrozenBlend(self.backbone.tail_blocks, **blend)
         self.needs_patches = bool(self.neck and self.neck.needs_patches)
         if feature == 'part' and not self.needs_patches:
             raise InputError("feature='part' needs a neck with parts, such as focus_mm.DCPDNeck.")
@@ -78,6 +82,11 @@ class CategoryDiscoverer(BaseModel):
     def token_dtype(self) -> torch.dtype:
         return torch.bfloat16 if self.amp else torch.float32
 
+    @property
+    @torch.no_grad()
+    def embedding_width(self) -> int:
+        return self.embed(self.backbone.pos_embed).shape[1]
+
     def prefix(self, inputs: Tensor) -> Tensor:
         """Run the frozen blocks: (B, V, 3, H, W) images to (B, V, 1 + N, D) tokens."""
         with self._autocast(inputs):
@@ -101,13 +110,42 @@ class CategoryDiscoverer(BaseModel):
 
     def embed(self, tokens: Tensor) -> Tensor:
         """Turn (M, 1 + N, D) tokens into the unit vectors that are clustered."""
-        return normalize(getattr(self.features(tokens), self.feature), dim=-1)
+        return self._join(*self._trained_and_frozen(tokens))
+
+    def embed_references(self, batches: Iterable[dict[str, Any]]) -> tuple[Tensor, Tensor]:
+        """Return the embeddings and labels of labelled source images, and fit the blend to them."""
+        features, labels = [], []
+        for batch in map(self.data_preprocessor, batches):
+            tokens = batch['tokens'] if 'tokens' in batch else self.prefix(batch['inputs'])
+            features.append(self._trained_and_frozen(tokens[:, 0]))
+            labels += [sample.gt_label for sample in batch['data_samples']]
+        trained, *frozen = map(torch.cat, zip(*features, strict=True))
+        classes = torch.cat(labels).to(trained.device)
+        if self.blend:
+            self.blend.calibrate(frozen[0], classes)
+        return self._join(trained, *frozen).cpu(), classes.cpu()
 
     def predict(self, tokens: Tensor, data_samples: list[DataSample] | None) -> list[DataSample]:
         samples = data_samples or [DataSample() for _ in tokens]
         for sample, embedding in zip(samples, self.embed(tokens).cpu(), strict=True):
             sample.embedding = embedding
         return samples
+
+    def _trained_and_frozen(self, tokens: Tensor) -> list[Tensor]:
+        """Return the trained feature, followed by the frozen one if there is a blend."""
+
+        def class_token(blocks: Iterable[nn.Module]) -> Tensor:
+            with self._autocast(tokens):
+                return self.backbone.tail(tokens.float(), False, list(blocks)).cls
+
+        if self.feature == 'cls':
+            trained = class_token(self.backbone.tail_blocks)
+        else:
+            trained = getattr(self.features(tokens), self.feature)
+        return [trained, class_token(self.blend.blocks)] if self.blend else [trained]
+
+    def _join(self, trained: Tensor, *frozen: Tensor) -> Tensor:
+        return self.blend(trained, *frozen) if self.blend else normalize(trained)
 
     def _autocast(self, tensor: Tensor) -> torch.autocast:
         return torch.autocast(tensor.device.type, torch.bfloat16, enabled=self.amp)

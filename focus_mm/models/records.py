@@ -35,6 +35,6 @@ class Features(NamedTuple):
 
     def by_view(self, num_views: int) -> 'Features':
         """Split the leading axis of every field into (images, views)."""
-        return self._make(
-            None if field is None else field.unflatten(0, (-1, num_views)) for field in self
+        return Features(
+            *(None if field is None else field.unflatten(0, (-1, num_views)) for field in self)
         )

@@ -118,7 +118,7 @@ def test_statistics_are_saved_and_stay_still_in_eval_mode():
 
 
 def test_a_mistyped_option_lists_the_choices():
-    with pytest.raises(InputError, match="'infonce'.*nce, supcon"):
+    with pytest.raises(InputError, match=r"'infonce'.*nce, supcon"):
         UFAHead(3, 8, loss_weights=dict(infonce=1))
 
 

@@ -1,0 +1,37 @@
+import pytest
+
+from focus_mm.apis import load_config
+from focus_mm.apis.configs import share_settings, shipped_configs
+from focus_mm.datasets.benchmarks import load_benchmark
+from focus_mm.models.backbones.timm_weights import ARCHITECTURES
+
+BACKBONES = dict(
+    vits16='vit_small_patch16_224.dino',
+    vitb16='vit_base_patch16_224.dino',
+    vits14='vit_small_patch14_dinov2.lvd142m',
+    vitb14='vit_base_patch14_dinov2.lvd142m',
+)
+
+
+@pytest.mark.parametrize('name', shipped_configs())
+def test_a_config_is_what_its_name_says(name):
+    cfg = load_config(name)
+    share_settings(cfg)
+    backbone, dataset = cfg.model.backbone, cfg.test_dataloader.dataset
+    assert [BACKBONES[word] for word in name.split('_') if word in BACKBONES] == [
+        backbone.pretrained
+    ]
+    assert ARCHITECTURES[backbone.pretrained].items() <= dict(backbone).items()
+    assert name.endswith(f'_{dataset.source}')
+    assert dataset.split == 'test'
+    assert dataset.pipeline[0].size == backbone.img_size
+    if dataset.benchmark:
+        assert dataset.source in load_benchmark(dataset.benchmark).domains
+
+
+def test_the_paper_config_has_the_stated_values():
+    cfg = load_config('focus_vitb16_cars_real')
+    assert cfg.optim_wrapper.optimizer == dict(type='SGD', lr=0.3, momentum=0.9, weight_decay=5e-5)
+    assert (cfg.train_cfg.max_epochs, cfg.train_dataloader.batch_size) == (101, 128)
+    assert cfg.train_dataloader.sampler == dict(type='focus_mm.ViewSampler', num_views=2)
+    assert cfg.model.data_preprocessor.augmentation == 'imagenet_dg_strong'

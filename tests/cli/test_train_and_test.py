@@ -1,0 +1,132 @@
+import json
+import shutil
+import subprocess
+import sys
+from pathlib import Path
+
+import mmengine
+import pytest
+import torch
+
+from focus_mm.cli import main
+
+TOOLS = Path(__file__).parents[2] / 'tools'
+
+
+@pytest.fixture
+def config(tmp_path, make_config):
+    make_config(tmp_path / 'work', name='focus_vitb16_cars_real').dump(tmp_path / 'tiny.py')
+    return str(tmp_path / 'tiny.py')
+
+
+def results(tmp_path, name='results.json'):
+    return json.loads((tmp_path / 'work' / name).read_text())
+
+
+@pytest.mark.parametrize('neck', ['DCPDNeck', 'APLNeck', 'ClsNeck'])
+def test_one_option_swaps_the_neck(tmp_path, config, capsys, neck):
+    swap = ['--cfg-options', f'model.neck.type=focus_mm.{neck}']
+    main(['train', config, *swap])
+    log = capsys.readouterr().out
+    assert all(f'loss_{term}: ' in log for term in ('nce', 'supcon', 'ce', 'energy', 'entropy'))
+    main(['test', config, str(tmp_path / 'work/epoch_2.pth'), *swap])
+    assert '| mean    | kmeans ' in capsys.readouterr().out
+    assert results(tmp_path)['mean'] == results(tmp_path, 'val_results.json')['mean']
+    assert results(tmp_path)['mean']['kmeans']['old'] > 70
+
+
+def test_without_a_checkpoint_the_pretrained_backbone_is_scored(tmp_path, config, capsys):
+    main(['test', config, '--out', str(tmp_path / 'a.pkl')])
+    assert 'No checkpoint was given' in capsys.readouterr().out
+    assert results(tmp_path)['meta']['weights'].startswith('pretrained ')
+    main(['test', config, '--out', str(tmp_path / 'b.pkl'), '--cfg-options', 'randomness.seed=5'])
+    first, second = (mmengine.load(tmp_path / name)[0]['embedding'] for name in ('a.pkl', 'b.pkl'))
+    assert first.shape == (64,)
+    assert first.equal(second)
+
+
+def test_training_says_that_targets_are_absent_and_runs(
+    tmp_path, config, make_domain, capsys, refusal
+):
+    root = tmp_path / "Tom's {data} #1"
+    make_domain(root / 'real', ['Acura RL Sedan 2012', 'Acura TL Sedan 2012'], count=3)
+    dataset = 'train_dataloader.dataset'
+    options = ['--data-root', str(root), '--cfg-options', f'{dataset}.source=real']
+    options.append(f'{dataset}.benchmark=stanford_cars')
+    main(['train', config, '--amp', *options])
+    log = capsys.readouterr().out
+    assert log.index('Training without validation') < log.index('Epoch(train)')
+    assert 'The batch is cut to 6' in log
+    assert 'sketch not found. Create with: focus-mm generate' in refusal('test', config, *options)
+
+    main(['generate-domains', str(root), '--backend', 'filter', '--domains', 'sketch'])
+    main(['test', config, str(tmp_path / 'work/epoch_2.pth'), *options])
+    assert 'Scoring only sketch' in capsys.readouterr().out
+    assert results(tmp_path)['meta']['marks'] == ['partial', 'filter domain']
+
+
+@pytest.mark.parametrize(
+    ('arguments', 'cause'),
+    [
+        (['--data-root', 'nowhere'], 'nowhere not found'),
+        (['--cfg-options', 'train_dataloader.dataset.source=fotos'], "Unknown domain 'fotos'"),
+        (['--cfg-options', 'train_dataloader.dataset.targets=day'], "Unknown domain 'day'"),
+        (['--cfg-options', 'train_dataloader.dataset.num_known=0'], 'No known class'),
+        (['--cfg-options', 'model.neck.type=focus_mm.APL'], 'APLNeck'),
+        (['--cfg-options', 'train_dataloader.sampler.bank_size=1'], 'at least 2'),
+        (['--cfg-options', 'epochs'], 'KEY=VALUE'),
+        (['--resume', 'gone.pth'], 'gone.pth not found'),
+    ],
+)
+def test_bad_input_gets_one_line(config, refusal, arguments, cause):
+    assert cause in refusal('train', config, *arguments)
+
+
+def test_a_mistyped_config_gets_the_nearest_name(refusal):
+    assert 'focus_vitb16_cars_real' in refusal('test', 'focus_vitb16_car_real')
+
+
+def test_an_unreadable_image_is_named_and_never_replaced(tmp_path, config, data_root, refusal):
+    root = shutil.copytree(data_root, tmp_path / 'data')
+    (root / 'night/red/3.png').write_text('not an image')
+    assert 'night/red/3.png' in refusal('test', config, '--data-root', root)
+    assert not (tmp_path / 'work/results.json').exists()
+
+
+def test_two_processes_train_and_score_an_odd_target_as_one_does(tmp_path, config, data_root):
+    root = shutil.copytree(data_root, tmp_path / 'data')
+    (root / 'night/red/3.png').unlink()
+    launch = [sys.executable, '-m', 'torch.distributed.run', '--nproc-per-node=2']
+    launch += ['--rdzv-backend=c10d', '--rdzv-endpoint=127.0.0.1:0', '--local-addr=127.0.0.1']
+    arguments = [TOOLS / 'train.py', config, '--launcher', 'pytorch', '--data-root', root]
+    subprocess.run([*launch, *arguments], cwd=tmp_path, check=True, timeout=300)
+    checkpoint = tmp_path / 'work/epoch_2.pth'
+    assert torch.load(checkpoint)['meta']['iter'] == 2
+    main(['test', config, str(checkpoint), '--data-root', str(root)])
+    together = results(tmp_path, 'val_results.json')
+    assert together['meta']['num_images'] == dict(drawing=32, night=31)
+    assert together['night']['kmeans'] == pytest.approx(results(tmp_path)['night']['kmeans'])
+
+
+def test_help_does_not_import_torch():
+    script = (
+        'import contextlib, sys; from focus_mm.cli import COMMANDS, main\n'
+        'for name in COMMANDS:\n'
+        '    with contextlib.suppress(SystemExit): main([name, "--help"])\n'
+        'sys.exit("torch" in sys.modules)'
+    )
+    assert subprocess.run([sys.executable, '-c', script], capture_output=True).returncode == 0
+
+
+def test_testing_keeps_the_config_that_training_saved(tmp_path, config, refusal):
+    main(['train', config, '--no-validate', '--cfg-options', 'model.neck.type=focus_mm.APLNeck'])
+    checkpoint = str(tmp_path / 'work/epoch_2.pth')
+    main(['test', config])
+    assert 'Use the config that was saved' in refusal('test', config, checkpoint)
+    main(['test', str(tmp_path / 'work/tiny.py'), checkpoint])
+    assert results(tmp_path)['meta']['weights'] == checkpoint
+
+
+def test_validation_cannot_claim_a_holdout_that_training_lacks(config, refusal):
+    option = 'val_dataloader.dataset.holdout=0.5'
+    assert 'holdout=0.0, not 0.5' in refusal('train', config, '--cfg-options', option)
