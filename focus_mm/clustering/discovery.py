@@ -1,5 +1,7 @@
 """The entry point: embeddings in, clusters out."""
 
+import math
+
 import numpy as np
 from numpy.typing import ArrayLike
 
@@ -72,8 +74,7 @@ def _by_graph(
 
     rng = np.random.default_rng(seed)
     sample = np.sort(rng.permutation(distinct)[: max(MAX_HIERARCHY_POINTS, num_clusters or 0)])
-    class_size = len(sample) / (num_clusters or len(sample) ** 0.5)
-    hierarchy = Hierarchy(points[sample], known, class_size, rng)
+    hierarchy = Hierarchy(points[sample], known, num_clusters or math.isqrt(len(sample)), rng)
     evidence = None
     if num_clusters is None:
         num_clusters, evidence = search_count(hierarchy.score, len(sample), hierarchy.criterion)

@@ -13,6 +13,8 @@ from .space import Space, class_space, neighbour_space
 
 PIECES_PER_CLUSTER = 2
 MAX_NEIGHBOURS = 10
+MIN_WIDTH = 256
+WIDTH_PER_CLASS = 3
 
 
 class Hierarchy:
@@ -23,7 +25,8 @@ class Hierarchy:
     Args:
         points: (N, D) distinct unit embeddings, at least two.
         known: Labelled images, which show what varies within a class and how fine one is.
-        class_size: A rough number of images per class. Neighbourhoods stay smaller.
+        rough_count: A guess at the number of classes. Neighbourhoods must be smaller than
+            a class, and the space wide enough to tell all of them apart.
         rng: Picks the points that the space is learnt from, when there are many.
 
     Attributes:
@@ -36,12 +39,13 @@ class Hierarchy:
         self,
         points: np.ndarray,
         known: References | None,
-        class_size: float,
+        rough_count: int,
         rng: np.random.Generator,
     ) -> None:
-        self._num_neighbours = int(np.clip(class_size - 1, 1, MAX_NEIGHBOURS))
+        self._num_neighbours = int(np.clip(len(points) // rough_count - 1, 1, MAX_NEIGHBOURS))
+        width = max(MIN_WIDTH, WIDTH_PER_CLASS * rough_count)
         # Partitions are judged before the neighbours reshape the space in their own favour.
-        judging_space = class_space(points, known)
+        judging_space = class_space(points, known, width)
         self._judged_points = judging_space(points)
         # Only the nearer half shapes the space: a wrong neighbour damps a class difference.
         self.space = neighbour_space(points, judging_space, self._num_neighbours // 2, rng)

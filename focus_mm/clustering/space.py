@@ -8,7 +8,6 @@ from .geometry import group_means, unit_rows
 from .inputs import References
 from .neighbours import nearest_others
 
-MAX_DIMENSIONS = 256
 NEIGHBOUR_ROUNDS = 3
 MAX_ANCHORS = 3000
 
@@ -24,16 +23,19 @@ class Space:
         return unit_rows(points @ self.axes - self.origin @ self.axes)
 
 
-def class_space(points: np.ndarray, known: References | None) -> Space:
-    """Centre on (N, D) ``points`` and damp the directions in which known classes vary inside."""
+def class_space(points: np.ndarray, known: References | None, width: int) -> Space:
+    """Centre on (N, D) ``points`` and damp the directions in which known classes vary inside.
+
+    Only the ``width`` principal directions are kept, to make the searches that follow cheaper.
+    """
     origin = points.mean(axis=0)
     axes = np.eye(points.shape[1], dtype=np.float32)
     if known is not None:
         residuals = known.points - group_means(known.points, known.classes)[known.classes]
         axes = damping(residuals.T @ residuals, len(known.points) - len(known.names))
-    if len(axes) > MAX_DIMENSIONS:
+    if len(axes) > width:
         spread = (points - origin) @ axes
-        axes = axes @ np.linalg.eigh(spread.T @ spread)[1][:, -MAX_DIMENSIONS:]
+        axes = axes @ np.linalg.eigh(spread.T @ spread)[1][:, -width:]
     return Space(origin, axes)
 
 
