@@ -66,6 +66,7 @@ def measure(row: Row) -> list[str]:
     embeddings = synthetic_embeddings(classes, row.num_classes, seed=2)
     known = synthetic_embeddings(known_classes, row.num_classes, seed=3), known_classes
 
+    discover(embeddings[:50], 2, method=row.method)  # Keeps lazy imports out of the timing.
     wall, cpu = time.perf_counter(), time.process_time()
     result = discover(embeddings, known=known, method=row.method)
     wall, cpu = time.perf_counter() - wall, time.process_time() - cpu

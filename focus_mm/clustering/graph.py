@@ -2,6 +2,7 @@
 
 import numpy as np
 from scipy import sparse
+from scipy.sparse.csgraph import connected_components
 
 from .geometry import membership, unit_rows
 from .neighbours import nearest_others, rank_weighted
@@ -24,6 +25,12 @@ def smooth(points: np.ndarray, graph: sparse.csr_array) -> np.ndarray:
     for _ in range(SMOOTHING_STEPS):
         points = (points + step @ points) / 2
     return unit_rows(points)
+
+
+def clumps(graph: sparse.csr_array) -> np.ndarray:
+    """Return (N,) labels of the small groups that form when each point joins its strongest link."""
+    strongest = membership(graph.argmax(axis=1), graph.shape[0])
+    return connected_components(strongest, directed=False)[1]
 
 
 def refine(labels: np.ndarray, graph: sparse.csr_array) -> np.ndarray:

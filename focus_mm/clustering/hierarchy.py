@@ -3,8 +3,9 @@
 import numpy as np
 from scipy import sparse
 
+from .count import MOST_CLUSTERS
 from .geometry import group_means, membership
-from .graph import neighbour_graph, refine, smooth
+from .graph import clumps, neighbour_graph, refine, smooth
 from .inputs import References
 from .linkage import agglomerate, average_cost, ward_cost
 from .neighbours import nearest, rank_weighted
@@ -15,6 +16,7 @@ PIECES_PER_CLUSTER = 2
 MAX_NEIGHBOURS = 10
 MIN_WIDTH = 256
 WIDTH_PER_CLASS = 3
+MAX_JUDGED_ROWS = 4000
 
 
 class Hierarchy:
@@ -51,7 +53,14 @@ class Hierarchy:
         self.space = neighbour_space(points, judging_space, self._num_neighbours // 2, rng)
         self.points = self.space(points)
         self._graph = neighbour_graph(self.points, self._num_neighbours)
-        self._tree = agglomerate(smooth(self.points, self._graph), np.ones(len(points)), ward_cost)
+        self._judged_rows = np.sort(rng.permutation(len(points))[:MAX_JUDGED_ROWS])
+
+        # Starting from clumps saves most of Ward's work, provided that they outnumber any cut.
+        self._leaves = clumps(self._graph)
+        if self._leaves.max() < PIECES_PER_CLUSTER * max(rough_count, MOST_CLUSTERS):
+            self._leaves = np.arange(len(points))
+        means = group_means(smooth(self.points, self._graph), self._leaves)
+        self._tree = agglomerate(means, np.bincount(self._leaves), ward_cost)
 
         self.criterion = 'separation of the clusters'
         self._known_votes = None
@@ -76,9 +85,9 @@ class Hierarchy:
 
     def _cuts(self, count: int) -> tuple[np.ndarray, np.ndarray]:
         """Ward's own cut, which suits even classes, and a regrouping that suits a long tail."""
-        pieces = self._tree.cut(min(PIECES_PER_CLUSTER * count, len(self.points)))
+        pieces = self._tree.cut(PIECES_PER_CLUSTER * count)[self._leaves]
         regrouped = agglomerate(group_means(self.points, pieces), np.bincount(pieces), average_cost)
-        return self._tree.cut(count), regrouped.cut(count)[pieces]
+        return self._tree.cut(count)[self._leaves], regrouped.cut(count)[pieces]
 
     def _rate(self, labels: np.ndarray) -> float:
         """Multiply the clusters' separation by their squared agreement with the known classes.
@@ -88,7 +97,7 @@ class Hierarchy:
         class's own cluster, so it falls when classes are merged and when they are split.
         It is squared to outweigh the silhouette's liking for broad families of classes.
         """
-        silhouette = silhouettes(self._judged_points, labels).mean()
+        silhouette = silhouettes(self._judged_points, labels, self._judged_rows).mean()
         separation = float(np.sqrt(max(silhouette, 0) * max(retention(self._graph, labels), 0)))
         if self._known_votes is None:
             return separation

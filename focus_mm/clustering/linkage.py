@@ -39,9 +39,9 @@ class Tree:
     merges: np.ndarray
 
     def cut(self, num_clusters: int) -> np.ndarray:
-        """Return (G,) labels after all but the last ``num_clusters - 1`` merges."""
+        """Return (G,) labels for ``num_clusters`` clusters, or for G if that is fewer."""
         num_leaves = len(self.merges) + 1
-        left, right = self.merges[: num_leaves - num_clusters].T
+        left, right = self.merges[: max(num_leaves - num_clusters, 0)].T
         links = sparse.coo_array((np.ones(len(left)), (left, right)), (num_leaves, num_leaves))
         return connected_components(links, directed=False)[1]
 

@@ -1,30 +1,37 @@
-"""Exact nearest neighbours, and the graph that they form."""
+"""Nearest neighbours by cosine, in memory that never grows with N x N."""
+
+import math
+from collections.abc import Iterator
 
 import numpy as np
 from scipy import sparse
 
-# Similarities held at once (64 MiB), so that memory never grows with N x N.
-BLOCK_ELEMENTS = 2**24
+from .geometry import group_means, unit_rows
+
+BLOCK_ELEMENTS = 2**22
+# With more keys than this, a query is compared only with the nearest share of them.
+MAX_EXACT_KEYS = 5000
+SHARE_SEARCHED = 1 / 6
+CELL_ROUNDS = 3
 
 
 def nearest(queries: np.ndarray, keys: np.ndarray, count: int) -> np.ndarray:
-    """Find the keys with the largest dot product with each query, on a GPU if there is one.
+    """Find each query's nearest keys: exactly among few keys, approximately among many.
 
     Args:
-        queries: (Q, D) float32.
-        keys: (N, D) float32.
-        count: Neighbours per query, at most N.
+        queries: (Q, D) unit rows.
+        keys: (N, D) unit rows.
+        count: Neighbours per query; a handful, and at most N.
 
     Returns:
         (Q, count) indices into ``keys``, nearest first.
     """
-    import torch  # Here, because it would triple the time that the package takes to import.
-
-    device = 'cuda' if torch.cuda.is_available() else 'cpu'
-    columns = torch.as_tensor(keys, device=device).T
-    blocks = torch.as_tensor(queries).split(max(1, BLOCK_ELEMENTS // len(keys)))
-    found = [(block.to(device) @ columns).topk(count).indices for block in blocks]
-    return torch.cat(found).cpu().numpy()
+    if len(keys) <= MAX_EXACT_KEYS:
+        return _exhaustive(queries, keys, count)
+    found = np.empty((len(queries), count), int)
+    for rows, shortlist in _shortlists(queries, keys):
+        found[rows] = shortlist[_exhaustive(queries[rows], keys[shortlist], count)]
+    return found
 
 
 def nearest_others(points: np.ndarray, rows: np.ndarray, count: int) -> np.ndarray:
@@ -44,3 +51,28 @@ def rank_weighted(neighbours: np.ndarray, num_keys: int) -> sparse.csr_array:
     weights = np.tile(1 / np.arange(1, count + 1, dtype=np.float32), num_queries)
     row_starts = np.arange(num_queries + 1) * count
     return sparse.csr_array((weights, neighbours.ravel(), row_starts), (num_queries, num_keys))
+
+
+def _shortlists(queries: np.ndarray, keys: np.ndarray) -> Iterator[tuple[np.ndarray, np.ndarray]]:
+    """Split the keys into cells by k-means; yield each cell's queries and the keys around it."""
+    centres = keys[:: math.isqrt(len(keys))]
+    for _ in range(CELL_ROUNDS):
+        key_cells = _exhaustive(keys, centres, 1)[:, 0]
+        centres = unit_rows(group_means(keys, key_cells))
+    query_cells = _exhaustive(queries, centres, 1)[:, 0]
+    length = int(SHARE_SEARCHED * len(keys))
+    for cell in np.unique(query_cells):
+        remoteness = -(centres @ centres[cell])[key_cells]
+        cutoff = np.partition(remoteness, length)[length]
+        yield np.flatnonzero(query_cells == cell), np.flatnonzero(remoteness <= cutoff)
+
+
+def _exhaustive(queries: np.ndarray, keys: np.ndarray, count: int) -> np.ndarray:
+    """Compare every query with every key, in blocks, on a GPU if there is one."""
+    import torch  # Here, because it would triple the time that the package takes to import.
+
+    device = 'cuda' if torch.cuda.is_available() else 'cpu'
+    columns = torch.as_tensor(keys, device=device).T
+    blocks = torch.as_tensor(queries).split(max(1, BLOCK_ELEMENTS // len(keys)))
+    found = [(block.to(device) @ columns).topk(count).indices for block in blocks]
+    return torch.cat(found).cpu().numpy()

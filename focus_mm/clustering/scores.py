@@ -9,25 +9,18 @@ from .geometry import group_means
 BLOCK_ROWS = 4096
 
 
-def silhouettes(points: np.ndarray, labels: np.ndarray) -> np.ndarray:
-    """Return the (N,) cosine silhouettes of (N, D) unit ``points``, from -1 to 1.
+def silhouettes(
+    points: np.ndarray, labels: np.ndarray, rows: np.ndarray | None = None
+) -> np.ndarray:
+    """Return the cosine silhouettes, from -1 to 1, of (N, D) unit ``points`` or of some ``rows``.
 
     The mean cosine to a cluster is the dot product with its mean, so this takes N x K
-    products where scikit-learn takes N x N. A lone cluster's rival is taken as orthogonal.
+    products where scikit-learn takes N x N.
     """
-    means, sizes = group_means(points, labels), np.bincount(labels)[labels]
-    own, rival = np.empty(len(points)), np.zeros(len(points))
-    for start in range(0, len(points), BLOCK_ROWS):
-        block = slice(start, start + BLOCK_ROWS)
-        cosines = points[block] @ means.T
-        own_cells = np.arange(len(cosines)), labels[block]
-        own[block] = cosines[own_cells]
-        if len(means) > 1:
-            cosines[own_cells] = -np.inf
-            rival[block] = cosines.max(axis=1)
-    inside, outside = (1 - own) * sizes / (sizes - 1).clip(min=1), 1 - rival
-    scale = np.maximum(inside, outside).clip(min=np.finfo(np.float32).eps)
-    return np.where(sizes > 1, (outside - inside) / scale, 0).clip(-1, 1)
+    means, sizes = group_means(points, labels), np.bincount(labels)
+    rows = np.arange(len(points)) if rows is None else rows
+    blocks = np.array_split(rows, 1 + len(rows) // BLOCK_ROWS)
+    return np.concatenate([_silhouettes(points[b] @ means.T, labels[b], sizes) for b in blocks])
 
 
 def retention(graph: sparse.csr_array, labels: np.ndarray) -> float:
@@ -41,3 +34,14 @@ def retention(graph: sparse.csr_array, labels: np.ndarray) -> float:
 def matched_share(counts: np.ndarray) -> float:
     """Return the share of a (classes, clusters) table that the best one-to-one match covers."""
     return float(counts[linear_sum_assignment(counts, maximize=True)].sum() / counts.sum())
+
+
+def _silhouettes(cosines: np.ndarray, labels: np.ndarray, sizes: np.ndarray) -> np.ndarray:
+    """Turn (R, K) mean cosines to each cluster into (R,) silhouettes."""
+    own, own_sizes = (np.arange(len(labels)), labels), sizes[labels]
+    inside = (1 - cosines[own]) * own_sizes / (own_sizes - 1).clip(min=1)
+    cosines[own] = -np.inf
+    # A lone cluster has no rival, so it is compared with an orthogonal one.
+    outside = 1 - cosines.max(axis=1) if len(sizes) > 1 else 1
+    scale = np.maximum(inside, outside).clip(min=np.finfo(np.float32).eps)
+    return np.where(own_sizes > 1, (outside - inside) / scale, 0).clip(-1, 1)

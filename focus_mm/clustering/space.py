@@ -34,8 +34,8 @@ def class_space(points: np.ndarray, known: References | None, width: int) -> Spa
         residuals = known.points - group_means(known.points, known.classes)[known.classes]
         axes = damping(residuals.T @ residuals, len(known.points) - len(known.names))
     if len(axes) > width:
-        spread = (points - origin) @ axes
-        axes = axes @ np.linalg.eigh(spread.T @ spread)[1][:, -width:]
+        centred = points - origin
+        axes = axes @ np.linalg.eigh(axes.T @ (centred.T @ centred) @ axes)[1][:, -width:]
     return Space(origin, axes)
 
 
@@ -48,12 +48,13 @@ def neighbour_space(
     domain. Each round finds better neighbours for the next.
     """
     anchors = np.sort(rng.permutation(len(points))[:MAX_ANCHORS])
+    mapped, axes = space(points), space.axes
     for _ in range(NEIGHBOUR_ROUNDS):
-        mapped = space(points)
         offsets = mapped[nearest_others(mapped, anchors, num_neighbours)] - mapped[anchors, None]
         offsets = offsets.reshape(-1, mapped.shape[1])
-        space = Space(space.origin, space.axes @ damping(offsets.T @ offsets, len(anchors)))
-    return space
+        step = damping(offsets.T @ offsets, len(anchors))
+        mapped, axes = unit_rows(mapped @ step), axes @ step
+    return Space(space.origin, axes)
 
 
 def damping(scatter: np.ndarray, num_samples: int) -> np.ndarray:

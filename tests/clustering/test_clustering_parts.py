@@ -46,6 +46,15 @@ def test_neighbours_match_a_full_sort(points, monkeypatch):
     assert np.array_equal(neighbours.nearest_others(points, rows, 5), expected)
 
 
+def test_approximate_neighbours_miss_few_in_clustered_data(monkeypatch):
+    rng = np.random.default_rng(0)
+    points = unit_rows(rng.normal(size=(30, 16)).repeat(40, 0) + 0.4 * rng.normal(size=(1200, 16)))
+    exact = neighbours.nearest(points, points, 10)
+    monkeypatch.setattr(neighbours, 'MAX_EXACT_KEYS', 1000)
+    found = neighbours.nearest(points, points, 10)
+    assert (exact[:, :, None] == found[:, None]).any(axis=2).mean() > 0.98
+
+
 def test_a_point_is_never_its_own_neighbour():
     rows = np.arange(9)
     assert np.all(neighbours.nearest_others(np.ones((9, 1)), rows, 3) != rows[:, None])
@@ -56,6 +65,7 @@ def test_silhouettes_match_scikit_learn(points, monkeypatch):
     labels = np.append(np.arange(149) % 5, 5)
     expected = silhouette_samples(points, labels, metric='cosine')
     assert scores.silhouettes(points, labels) == pytest.approx(expected)
+    assert scores.silhouettes(points, labels, np.array([3, 8])) == pytest.approx(expected[[3, 8]])
 
 
 def test_retention_of_a_path_cut_once():

@@ -106,6 +106,13 @@ def test_images_beyond_the_sample_follow_their_neighbours(monkeypatch):
     assert discover(points, 150).num_clusters == 150
 
 
+def test_large_inputs_take_the_shortcuts_and_stay_right():
+    points, classes = blobs([300] * 40, width=24, noise=0.3)
+    result = discover(points)
+    assert same_partition(classes, result.labels)
+    assert result.search.candidates[-1] == 1000
+
+
 def test_copies_do_not_change_the_clusters():
     points, _ = blobs([15] * 4, noise=1.5)
     assert same_partition(discover(points).labels.repeat(12), discover(points.repeat(12, 0)).labels)
