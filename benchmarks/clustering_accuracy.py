@@ -12,7 +12,6 @@ from pathlib import Path
 
 import numpy as np
 from embedded_sets import (
-    HELD_OUT,
     Task,
     accuracy,
     draw,
@@ -98,7 +97,7 @@ def print_whole_sets(backbone: str, records: Sequence[Record]) -> None:
         return cells
 
     whole = [r for r in records if r.variant == WHOLE]
-    rows = [row(r.name + ' (held out)' * (r.name in HELD_OUT), [r]) for r in whole]
+    rows = [row(r.name, [r]) for r in whole]
     if pacs := [r for r in whole if r.name.startswith('pacs')]:
         rows.append(row(f'mean of {len(pacs)} PACS domains', pacs))
     header = ['Set', 'K', 'k-means, 1 start', 'k-means, 10 starts', 'K given', 'K given, no labels']
@@ -118,16 +117,11 @@ def print_summary(backbone: str, records: Sequence[Record]) -> None:
             count_cells.append(f'{error:.0%}, {lost:.1f}')
         return [name, str(len(group)), *gain_cells, *count_cells]
 
-    development = [r for r in records if r.name not in HELD_OUT]
-    held_out = [r for r in records if r.name in HELD_OUT]
     groups = {
-        f'development, {variant}': [r for r in development if r.variant == variant]
+        variant: [r for r in records if r.variant == variant]
         for variant in dict.fromkeys(r.variant for r in records)
     }
     groups |= {
-        'held out, whole': [r for r in held_out if r.variant == WHOLE],
-        'held out, subsets': [r for r in held_out if r.variant != WHOLE],
-        'all whole sets': [r for r in records if r.variant == WHOLE],
         'all PACS tasks': [r for r in records if r.name.startswith('pacs')],
         'all tasks': list(records),
     }

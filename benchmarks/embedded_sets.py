@@ -33,8 +33,6 @@ SOURCES = {
     'cars40_sketch': Source('cars40_real', 20, same_photographs=True),
     'cub30_real': Source('cub30_real', 15, same_photographs=True),
 }
-# Not scored until the defaults were fixed.
-HELD_OUT = ('pacs_cartoon', 'cub30_real')
 
 
 @dataclass(frozen=True, eq=False)

@@ -9,7 +9,7 @@ import argparse
 from collections.abc import Sequence
 
 import numpy as np
-from embedded_sets import HELD_OUT, Task, load_tasks, parse_with_folders, print_table
+from embedded_sets import Task, load_tasks, parse_with_folders, print_table
 from sklearn.metrics import roc_auc_score
 
 from focus_mm.clustering import discover, name_clusters
@@ -62,7 +62,7 @@ def main() -> None:
         if not tasks:
             continue
         whole = {task.name: score_both_ways(task) for task in tasks}
-        rows = [row(name + ' (held out)' * (name in HELD_OUT), [s]) for name, s in whole.items()]
+        rows = [row(name, [s]) for name, s in whole.items()]
         rows.append(row('mean of the domains', list(whole.values())))
         by_domain = [cases(task) for task in tasks]
         for case in by_domain[0]:

@@ -77,7 +77,11 @@ class Hierarchy:
 
     def partition(self, count: int) -> np.ndarray:
         """Return (N,) labels that use each of 0..``count``-1."""
-        return max((refine(cut, self._graph) for cut in self._cuts(count)), key=self._rate)
+        ward, regrouped = (refine(cut, self._graph) for cut in self._cuts(count))
+        # Leaving a family of classes whole flatters the silhouette, so the links must agree.
+        if retention(self._graph, regrouped) < retention(self._graph, ward):
+            return ward
+        return max(ward, regrouped, key=self._rate)
 
     def score(self, count: int) -> float:
         """Rate ``count`` clusters from 0 to 1, without the cost of refining them."""

@@ -205,3 +205,15 @@ def test_importing_loads_no_framework():
     code = 'import sys, focus_mm.clustering; print(*sys.modules)'
     modules = subprocess.check_output([sys.executable, '-c', code], text=True).split()
     assert not {'torch', 'mmengine', 'mmcv', 'mmpretrain'} & set(modules)
+
+
+@pytest.mark.parametrize('seed', range(3))
+def test_even_classes_are_not_left_in_their_families(seed):
+    """Merging each family and spending the count on odd images has the better silhouette."""
+    rng = np.random.default_rng(seed)
+    classes = np.arange(12).repeat(40)
+    points = rng.normal(size=(4, 64))[classes // 3] + 0.3 * rng.normal(size=(12, 64))[classes]
+    points += 0.8 * rng.normal(size=points.shape)
+    odd = (np.arange(480) % 40 < 3) & (classes % 3 == 0)
+    points[odd] += rng.normal(size=(12, 64))[classes[odd]]
+    assert np.bincount(discover(points, 12).labels).max() < 80
