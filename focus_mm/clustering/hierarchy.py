@@ -94,15 +94,17 @@ class Hierarchy:
         return self._tree.cut(count)[self._leaves], regrouped.cut(count)[pieces]
 
     def _rate(self, labels: np.ndarray) -> float:
-        """Multiply the clusters' separation by their squared agreement with the known classes.
+        """Multiply the clusters' separation by their agreement with the known classes.
 
         Separation joins silhouette, which sees distances, and retention, which charges for
         every link cut. Agreement is the share of the known images' votes that reach their
         class's own cluster, so it falls when classes are merged and when they are split.
-        It is squared to outweigh the silhouette's liking for broad families of classes.
+        With many classes it is squared, to outweigh the silhouette's liking for broad families.
+        With few it counts for less, since merging the other classes then costs it nothing.
         """
         silhouette = silhouettes(self._judged_points, labels, self._judged_rows).mean()
         separation = float(np.sqrt(max(silhouette, 0) * max(retention(self._graph, labels), 0)))
         if self._known_votes is None:
             return separation
-        return separation * matched_share((self._known_votes @ membership(labels).T).toarray()) ** 2
+        votes = (self._known_votes @ membership(labels).T).toarray()
+        return separation * matched_share(votes) ** (2 * (1 - 1 / len(votes)))

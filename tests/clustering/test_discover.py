@@ -216,4 +216,11 @@ def test_even_classes_are_not_left_in_their_families(seed):
     points += 0.8 * rng.normal(size=points.shape)
     odd = (np.arange(480) % 40 < 3) & (classes % 3 == 0)
     points[odd] += rng.normal(size=(12, 64))[classes[odd]]
-    assert np.bincount(discover(points, 12).labels).max() < 80
+    assert np.bincount(discover(points, 12).labels).max() < 2.5 * 40  # A family has 3 x 40.
+
+
+def test_one_known_class_does_not_merge_the_others():
+    points, _ = blobs([30] * 7)
+    # From another domain, so that its images' neighbours are spread over the clusters.
+    examples = np.random.default_rng(1).normal(size=(20, 48))
+    assert discover(points, known=(examples, [0] * 20)).num_clusters == 7
