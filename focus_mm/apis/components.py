@@ -1,24 +1,55 @@
-"""Check the component names in a config before anything is built."""
+"""Check the names in a config before anything is built, so that a typo gets one line."""
 
+import inspect
 from collections.abc import Iterator, Mapping
 from typing import Any
 
+from mmengine.runner import EpochBasedTrainLoop
+
+from focus_mm.errors import InputError, check_choice
 from focus_mm.registry import REGISTRIES
 
 
-def named_types(settings: Any) -> Iterator[str]:
-    """Yield every ``type`` in a nest of dicts and lists."""
+def typed_settings(settings: Any) -> Iterator[Mapping[str, Any]]:
+    """Yield every dict with a ``type`` in a nest of dicts and lists."""
     if isinstance(settings, Mapping):
         if 'type' in settings:
-            yield str(settings['type'])
+            yield settings
         settings = list(settings.values())
     if isinstance(settings, list | tuple):
         for item in settings:
-            yield from named_types(item)
+            yield from typed_settings(item)
 
 
-def registered_types() -> list[str]:
-    """Name our components, and any that a user has registered with us, as configs write them."""
+def registered_types() -> dict[str, Any]:
+    """Map our components, and any that a user has registered with us, from their config names."""
     for registry in REGISTRIES:
         registry.import_from_location()
-    return [f'focus_mm.{name}' for registry in REGISTRIES for name in registry.module_dict]
+    return {
+        f'focus_mm.{name}': component
+        for registry in REGISTRIES
+        for name, component in registry.module_dict.items()
+    }
+
+
+def check_names(cfg: Mapping[str, Any]) -> None:
+    """Refuse an unknown component of ours, or an argument that it does not take."""
+    ours = registered_types()
+    for settings in typed_settings(cfg):
+        name = str(settings['type'])
+        if f'focus_mm.{name}' in ours:
+            raise InputError(f'Write focus_mm.{name}, not {name}.')
+        if name.startswith('focus_mm.'):
+            component = ours[check_choice('component', name, ours)]
+            _check_arguments(name, component, settings, also=['type', 'priority', '_scope_'])
+    if (loop := cfg.get('train_cfg')) and loop.get('by_epoch'):
+        _check_arguments('train_cfg', EpochBasedTrainLoop, loop, also=['by_epoch'])
+
+
+def _check_arguments(
+    name: str, component: Any, settings: Mapping[str, Any], also: list[str]
+) -> None:
+    parameters = inspect.signature(component).parameters
+    if all(parameter.kind != parameter.VAR_KEYWORD for parameter in parameters.values()):
+        for key in settings.keys() - set(also):
+            check_choice(f'{name} argument', key, parameters)

@@ -1,6 +1,7 @@
 """Find a config, and fill in what follows from its other settings."""
 
 import difflib
+import inspect
 import os
 from collections.abc import Mapping
 from pathlib import Path
@@ -8,8 +9,10 @@ from typing import Any
 
 import torch
 from mmengine import Config
+from mmengine.runner import Runner
+from mmengine.utils import import_modules_from_strings
 
-from focus_mm.errors import InputError
+from focus_mm.errors import InputError, check_choice
 
 _PACKAGE = Path(__file__).parents[1]
 # In a wheel the configs are inside the package; in a checkout they are beside it.
@@ -17,6 +20,12 @@ CONFIG_ROOT = (
     _PACKAGE / 'configs' if (_PACKAGE / 'configs').is_dir() else _PACKAGE.parent / 'configs'
 )
 LOADERS = ('train_dataloader', 'val_dataloader', 'test_dataloader')
+_OWN_SETTINGS = ('type', 'split', 'pipeline', 'indices')
+# What mmengine reads from a config, apart from the Runner's arguments.
+_FURTHER_SETTINGS = (
+    *('custom_imports', 'runner_type', 'compile', 'sync_bn', 'model_wrapper_cfg'),
+    *('find_unused_parameters', 'activation_checkpointing', 'vis_backends'),
+)
 
 
 def shipped_configs() -> dict[str, Path]:
@@ -40,9 +49,26 @@ def load_config(config: str | Path, options: Mapping[str, Any] | None = None) ->
             raise InputError(f'Config {config} not found. Shipped ones: {", ".join(nearest)}, ...')
         path = shipped[name]
     cfg = Config.fromfile(path)
-    cfg.merge_from_dict(dict(options or {}))
+    _override(cfg, dict(options or {}))
     cfg.setdefault('work_dir', f'work_dirs/{path.stem}')
     return cfg
+
+
+def _override(cfg: Config, options: dict[str, Any]) -> None:
+    known = dict.fromkeys([*cfg, *inspect.signature(Runner).parameters, *_FURTHER_SETTINGS])
+    for key, value in options.items():
+        check_choice('setting', key.partition('.')[0], known)
+        name = key.removeprefix('train_dataloader.dataset.')
+        if name != key and name not in _OWN_SETTINGS:
+            # A saved config spells out what a shipped one leaves to ``share_settings``.
+            for loader in filter(uses_our_dataset, map(cfg.get, LOADERS)):
+                if name in loader.dataset:
+                    loader.dataset[name] = value
+    cfg.merge_from_dict(options)
+    try:
+        import_modules_from_strings(**cfg.get('custom_imports', dict(imports=None)))
+    except ImportError as error:
+        raise InputError(f'{error}. Put its folder on PYTHONPATH.') from error
 
 
 def uses_our_dataset(loader: Mapping[str, Any] | None) -> bool:
@@ -57,7 +83,8 @@ def share_settings(cfg: Config) -> None:
     """
     if not uses_our_dataset(cfg.get('train_dataloader')):
         return
-    shared = {key: value for key, value in cfg.train_dataloader.dataset.items() if key != 'indices'}
+    training = cfg.train_dataloader.dataset
+    shared = {key: value for key, value in training.items() if key not in _OWN_SETTINGS}
     for loader in filter(uses_our_dataset, map(cfg.get, LOADERS)):
         loader.dataset = shared | loader.dataset
         for transform in loader.dataset.pipeline:

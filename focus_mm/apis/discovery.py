@@ -21,6 +21,7 @@ class Discovery:
         embeddings: (N, D), of unit length.
         clustering: The cluster and confidence of each image, and the evidence for K.
         clusters: The name, status and nearest known class of each cluster.
+        known_classes: Their names, if labelled images or a checkpoint gave any.
         skipped: The path of each unreadable file, with the reason.
         model: Says which weights made the embeddings.
     """
@@ -30,13 +31,16 @@ class Discovery:
     embeddings: np.ndarray
     clustering: Clustering
     clusters: list[ClusterInfo]
+    known_classes: list[str]
     skipped: list[tuple[str, str]]
     model: str
 
     def __len__(self) -> int:
         return len(self.paths)
 
-    def __getitem__(self, index: int) -> dict[str, Any]:
+    def __getitem__(self, index: int | slice) -> Any:
+        if isinstance(index, slice):
+            return [self[each] for each in range(len(self))[index]]
         cluster = int(self.clustering.labels[index])
         return dict(
             path=self.paths[index],

@@ -1,6 +1,7 @@
 """Train and test a config. Bad input is refused before the Runner starts."""
 
 import copy
+import secrets
 from pathlib import Path
 from typing import Any
 
@@ -12,10 +13,11 @@ from focus_mm.datasets import TriDomainDataset
 from focus_mm.datasets.domains import MissingDomainError
 from focus_mm.engine.checkpoints import Checkpoint, list_checkpoints, read_checkpoint
 from focus_mm.engine.launch import build_runner
-from focus_mm.errors import InputError, check_choice
+from focus_mm.errors import InputError
 from focus_mm.registry import DATASETS
 
-from .components import named_types, registered_types
+from .agreement import check_model, check_split
+from .components import check_names
 from .configs import fit_to_machine, share_settings, uses_our_dataset
 
 
@@ -27,10 +29,12 @@ def train(cfg: Config) -> Path:
     if uses_our_dataset(cfg.train_dataloader):
         dataset = DATASETS.build(cfg.train_dataloader.dataset)
         if checkpoint and cfg.get('resume'):
-            _check_split(checkpoint['meta'].get('dataset_meta', {}), dataset)
+            check_split(checkpoint['meta'].get('dataset_meta', {}), dataset.metainfo)
         if cfg.model.get('head'):
             cfg.model.head.num_classes = len(dataset.classes.known)
         notes += _fit_batch(cfg, len(dataset)) + _plan_validation(cfg, dataset)
+    if checkpoint and cfg.get('resume'):
+        check_model(checkpoint['focus_mm']['model'], cfg.model, resuming=True)
     _start(cfg, notes).train()
     barrier()
     saved = list_checkpoints(cfg.work_dir)
@@ -41,8 +45,6 @@ def train(cfg: Config) -> Path:
 def test(cfg: Config, checkpoint: str | Path | None = None) -> dict[str, float]:
     """Score a checkpoint, or else the pretrained backbone, and write ``results.json``."""
     cfg = _prepared(cfg)
-    # The Runner saves its config in the work folder, and must not replace that of the training.
-    cfg = Config(cfg.to_dict(), cfg_text=cfg.text or '#', filename='test_config.py')
     cfg.load_from, cfg.resume = checkpoint and str(checkpoint), False
     saved = _open_checkpoint(cfg)
     notes = []
@@ -50,13 +52,15 @@ def test(cfg: Config, checkpoint: str | Path | None = None) -> dict[str, float]:
         dataset = DATASETS.build(cfg.test_dataloader.dataset)
         notes += _missing_targets(dataset)
         if saved:
-            _check_split(saved['meta'].get('dataset_meta', {}), dataset)
+            check_split(saved['meta'].get('dataset_meta', {}), dataset.metainfo)
             if cfg.model.get('head'):
                 cfg.model.head.num_classes = len(saved['meta']['dataset_meta']['classes'])
     weights = cfg.load_from
-    if saved and cfg.model.backbone.type == 'focus_mm.DiscoveryViT':
-        cfg.model.backbone.pretrained = None
-    if not saved:
+    if saved:
+        check_model(saved['focus_mm']['model'], cfg.model, resuming=False)
+        if cfg.model.backbone.type == 'focus_mm.DiscoveryViT':
+            cfg.model.backbone.pretrained = None
+    else:
         if not (pretrained := cfg.model.backbone.get('pretrained')):
             raise InputError(
                 'Nothing to test. Give a checkpoint, or set model.backbone.pretrained.'
@@ -69,10 +73,11 @@ def test(cfg: Config, checkpoint: str | Path | None = None) -> dict[str, float]:
 
 
 def _prepared(cfg: Config) -> Config:
-    cfg = copy.deepcopy(cfg)
-    for name in named_types(cfg.to_dict()):
-        if name.startswith('focus_mm.'):
-            check_choice('component', name, registered_types())
+    # The Runner saves its config under this name even if the command then fails.
+    cfg = Config(copy.deepcopy(cfg.to_dict()), cfg_text=cfg.text or '#', filename='last_command.py')
+    # mmengine shares one logger among Runners of the same name that start in the same second.
+    cfg.setdefault('experiment_name', f'{Path(cfg.work_dir).name}_{secrets.token_hex(2)}')
+    check_names(cfg.to_dict())
     share_settings(cfg)
     fit_to_machine(cfg)
     return cfg
@@ -100,25 +105,6 @@ def _open_checkpoint(cfg: Config) -> Checkpoint | None:
     return read_checkpoint(cfg.load_from) if cfg.get('load_from') else None
 
 
-def _check_split(trained: dict[str, Any], dataset: TriDomainDataset) -> None:
-    """Refuse a split under which Old, New or "held out" would not mean what it says."""
-    asked = dataset.metainfo
-    if 'known_classes' not in trained:
-        return
-    remedy = 'Give training and testing the same config, --data-root and --cfg-options.'
-    if trained['known_classes'] != asked['known_classes']:
-        raise InputError(
-            f'The model is trained on other known classes ({len(trained["known_classes"])}) '
-            f'than this config and data give ({len(asked["known_classes"])}). {remedy}'
-        )
-    for setting in ('source', 'holdout'):
-        if trained[setting] != asked[setting]:
-            raise InputError(
-                f'The model is trained with {setting}={trained[setting]}, '
-                f'not {asked[setting]}. {remedy}'
-            )
-
-
 def _fit_batch(cfg: Config, num_images: int) -> list[str]:
     if num_images >= cfg.train_dataloader.batch_size:
         return []
@@ -134,7 +120,7 @@ def _plan_validation(cfg: Config, training: TriDomainDataset) -> list[str]:
     except MissingDomainError as error:
         cfg.val_cfg = cfg.val_dataloader = cfg.val_evaluator = None
         return [f'Training without validation. {error}']
-    _check_split(training.metainfo, dataset)
+    check_split(training.metainfo, dataset.metainfo)
     _describe_run(cfg, cfg.val_evaluator, 'val_results.json', 'this run')
     return _missing_targets(dataset)
 

@@ -8,10 +8,11 @@ from mmengine import Config
 from focus_mm.datasets.domains import ROOT
 from focus_mm.errors import InputError
 from focus_mm.models.backbones import backbone_config
+from focus_mm.models.frozen_blend import share_to_train
 
 from .configs import load_config
 from .experiments import train
-from .inferencer import labelled_dataset
+from .inferencer import DiscoveryInferencer, labelled_dataset
 from .loading import DEFAULT_BACKBONE
 
 _STEPS = 180
@@ -23,8 +24,13 @@ def fine_tune(
 ) -> Path:
     """Fine-tune ``backbone`` on a folder per class, and return the checkpoint."""
     dataset = labelled_dataset(labelled, 'train')
-    if len(dataset.classes.known) < 2:
-        raise InputError(f'Training needs two classes or more; {labelled} has one.')
+    if not 1 < len(dataset.classes.known) < len(dataset):
+        raise InputError(
+            f'Training needs two classes or more, and more than one image a class. Add to '
+            f'{labelled}, or do without training.'
+        )
+    frozen, _ = DiscoveryInferencer(backbone, amp=amp).embed_labelled(labelled)
+    is_needed = share_to_train(torch.from_numpy(frozen.embeddings), torch.from_numpy(frozen.labels))
     cfg = load_config('focus_plus_vitb16_cars_real')
     cfg.work_dir = str(work_dir)
     cfg.model.amp = amp
@@ -34,7 +40,10 @@ def fine_tune(
     loader.batch_size, cfg.train_cfg.max_epochs = plan_schedule(len(dataset))
     cfg.default_hooks.checkpoint.interval = max(1, cfg.train_cfg.max_epochs // 5)
     cfg.val_cfg = cfg.val_dataloader = cfg.val_evaluator = None
-    if not torch.cuda.is_available():
+    if not is_needed:
+        # The blend will ignore the trained weights, so one epoch is enough for a checkpoint.
+        cfg.train_cfg.max_epochs = 1
+    elif not torch.cuda.is_available():
         loader.sampler.bank_size = 8
         cfg.custom_hooks = [dict(type='focus_mm.TokenCacheHook')]
     return train(quietened(cfg))

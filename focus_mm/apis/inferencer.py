@@ -91,7 +91,7 @@ class DiscoveryInferencer(BaseInferencer):
         references = self.references
         skipped: dict[Path, str] = {}
         if labelled is not None:
-            references, skipped = self._embed_labelled(labelled_dataset(labelled), batch_size)
+            references, skipped = self.embed_labelled(labelled, batch_size)
         files, embeddings, unreadable = self.embed(files, batch_size)
         known = None if references is None else (references.embeddings, references.labels)
         try:
@@ -104,6 +104,7 @@ class DiscoveryInferencer(BaseInferencer):
             embeddings=embeddings,
             clustering=clustering,
             clusters=_describe_clusters(embeddings, clustering.labels, references),
+            known_classes=references.classes if references else [],
             skipped=[(_relative(file, root), why) for file, why in (unreadable | skipped).items()],
             model=self.weights,
         )
@@ -160,13 +161,17 @@ class DiscoveryInferencer(BaseInferencer):
         shape = (self.model.embedding_width,)
         return TensorStore(cache_root() / 'embeddings', recipe, shape, torch.float32)
 
-    def _embed_labelled(
-        self, dataset: TriDomainDataset, batch_size: int
+    def embed_labelled(
+        self, folder: str | Path, batch_size: int = 16
     ) -> tuple[References, dict[Path, str]]:
+        """Embed the reference images of a folder per class, and say which files were no use."""
+        dataset = labelled_dataset(folder)
         records = map(dataset.get_data_info, range(len(dataset)))
         labels = {Path(record['img_path']): record['gt_label'] for record in records}
         files, embeddings, unreadable = self.embed(list(labels), batch_size)
         kept = np.array([labels[file] for file in files])
+        loose = (file for file in find_images(Path(folder)) if file.parent == Path(folder))
+        unreadable |= dict.fromkeys(loose, 'labelled, but in no class folder')
         return References(embeddings, kept, dataset.classes.known), unreadable
 
 

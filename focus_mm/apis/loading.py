@@ -13,7 +13,7 @@ from focus_mm.models.backbones import backbone_config
 from focus_mm.registry import MODELS
 from focus_mm.state_dicts import describe_mismatch
 
-from .components import named_types, registered_types
+from .components import registered_types, typed_settings
 from .configs import load_config, share_settings, shipped_configs
 
 DEFAULT_BACKBONE = 'vit_small_patch14_dinov2.lvd142m'
@@ -59,7 +59,8 @@ def load_trained(path: str | Path) -> Loaded:
     if config.model.type != 'focus_mm.CategoryDiscoverer' or not config.test_pipeline:
         raise InputError(f'{path} holds no CategoryDiscoverer with a test pipeline. Use another.')
     # mmengine would import and call any dotted name that the file gave as a type.
-    if foreign := set(named_types(config.to_dict())) - set(registered_types()):
+    named = {str(settings['type']) for settings in typed_settings(config.to_dict())}
+    if foreign := named - registered_types().keys():
         raise InputError(
             f'{path} needs {min(foreign)!r}, which is not registered with focus_mm. '
             'Import the module that registers it, and use DiscoveryInferencer.'

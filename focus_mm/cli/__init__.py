@@ -33,13 +33,16 @@ def main(argv: Sequence[str] | None = None) -> None:
         if argv[:1] == [name]:
             module = importlib.import_module(f'{__name__}.{name.replace("-", "_")}')
             module.add_arguments(command)
-            command.set_defaults(run=module.run)
-    args = parser.parse_args(argv)
+            # So that a checkpoint may follow a flag.
+            args = command.parse_intermixed_args(argv[1:])
+            break
+    else:
+        parser.parse_args(argv)
 
     # mmcv-lite advises installing compiled operators that we never call.
     warnings.filterwarnings('ignore', message='Fail to import ``MultiScaleDeformableAttention')
     try:
-        args.run(args)
+        module.run(args)
     except (InputError, OSError) as error:
         # A DataLoader worker's error arrives with its traceback before the message.
         cause = str(error).strip().splitlines()[-1]

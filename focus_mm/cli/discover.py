@@ -52,6 +52,8 @@ def run(args: argparse.Namespace) -> None:
         checkpoint, labelled = fine_tune(labelled, args.out / 'train', backbone, args.amp), None
         print(f'Checkpoint: {checkpoint}')
     inferencer = DiscoveryInferencer(backbone, checkpoint or True, amp=args.amp)
+    if checkpoint and not inferencer.references:
+        print('That checkpoint is from before the last epoch, so it holds no known classes.')
     result = inferencer(args.images, labelled, args.num_clusters)
     save_discovery(result, args.out)
     if args.export:
@@ -63,11 +65,13 @@ def summarise(result: 'Discovery', out: Path) -> str:
     search = result.clustering.search
     origin = 'estimated' if search else 'given'
     lines = [f'Images: {len(result)}. Clusters: {len(result.clusters)} ({origin}).']
-    if result.clusters[0].nearest_known is not None:
+    if classes := result.known_classes:
         statuses = Counter(cluster.status for cluster in result.clusters)
         lines[0] += f' Known: {statuses["known"]}. Novel: {statuses["novel"]}.'
+        more = f' and {len(classes) - 8} more' if classes[8:] else ''
+        lines.append(f'Labelled classes: {", ".join(classes[:8])}{more}.')
     if search and search.on_bound:
         lines.append('That number lies at an end of the search. Check it, or give --num-clusters.')
     if result.skipped:
-        lines.append(f'Unreadable files: {len(result.skipped)}, listed in {out / "skipped.csv"}')
+        lines.append(f'Skipped files: {len(result.skipped)}, listed in {out / "skipped.csv"}')
     return '\n'.join([*lines, f'Report: {out / "report.html"}'])

@@ -64,6 +64,8 @@ class TriDomainDataset(BaseDataset):
     ) -> None:
         if not 0 <= holdout < 1:
             raise InputError(f'holdout is {holdout}. It is a share, from 0 to below 1.')
+        if references_per_class < 1:
+            raise InputError(f'references_per_class is {references_per_class}. Use 1 or more.')
         self.split = check_choice('split', split, ['train', 'test', 'references'])
         self.source = source
         self.holdout = holdout
@@ -156,10 +158,12 @@ class TriDomainDataset(BaseDataset):
         """Return the training images, class by class."""
         folder = self.domains[self.source]
         if not self.classes.known:
-            raise InputError(
-                f'No known class in {folder}. It needs one folder of images a class; '
+            remedy = (
                 'train_dataloader.dataset.num_known=N makes the first N classes known.'
+                if self.class_folders[self.source]
+                else 'It needs one folder of images a class.'
             )
+            raise InputError(f'No known class in {folder}. {remedy}')
         by_class = []
         for label, name in enumerate(self.classes.known):
             records = self._records(self.source, label, name)

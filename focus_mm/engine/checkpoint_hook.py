@@ -1,5 +1,6 @@
 """Save and load checkpoints without losing or mistaking one."""
 
+import copy
 import os
 from pathlib import Path
 
@@ -12,7 +13,7 @@ from focus_mm.files import atomic_path
 from focus_mm.registry import HOOKS
 from focus_mm.state_dicts import describe_mismatch
 
-from .checkpoints import FORMAT_VERSION, Checkpoint, list_checkpoints, to_plain
+from .checkpoints import FORMAT_VERSION, Checkpoint, epoch_of, list_checkpoints, to_plain
 from .runners import bare_model
 
 
@@ -35,19 +36,25 @@ class SafeCheckpointHook(Hook):
 
     @master_only
     def before_train(self, runner: Runner) -> None:
-        """Set aside the checkpoints that this run would overwrite or prune."""
+        """Set aside what this run would overwrite or prune, and save its config."""
         work_dir = Path(runner.work_dir)
-        in_the_way = [
-            path
-            for path in list_checkpoints(work_dir)
-            if int(path.stem.removeprefix('epoch_')) > runner.epoch
-        ]
+        in_the_way = list_checkpoints(work_dir)
+        origin = Path(runner.cfg.get('load_from') or work_dir / 'latest').resolve().parent
+        if runner.epoch and origin == work_dir.resolve():
+            in_the_way = [path for path in in_the_way if epoch_of(path) > runner.epoch]
         if in_the_way:
             shelf = work_dir / f'before_{runner.timestamp}'
             shelf.mkdir()
-            for path in in_the_way:
+            records = [work_dir / 'config.py', *work_dir.glob('*results*.json')]
+            for path in filter(Path.exists, in_the_way + records):
                 path.rename(shelf / path.name)
-            runner.logger.warning(f"Moved an earlier run's checkpoints to {shelf}.")
+            runner.logger.warning(f"Moved an earlier run's checkpoints and results to {shelf}.")
+        recipe = copy.deepcopy(runner.cfg)
+        recipe.pop('experiment_name', None)
+        if runner.cfg.get('resume'):
+            # The checkpoint that it resumed from will be pruned.
+            recipe.update(resume=False, load_from=None)
+        recipe.dump(work_dir / 'config.py')
 
     @master_only
     def after_train_epoch(self, runner: Runner) -> None:
@@ -83,6 +90,6 @@ class SafeCheckpointHook(Hook):
         weights = checkpoint.get('state_dict', checkpoint)
         if mismatch := describe_mismatch(bare_model(runner), weights):
             raise InputError(
-                f'The checkpoint does not fit the model ({mismatch}). Use the config that was '
-                'saved in its work folder, or repeat the --cfg-options that trained it.'
+                f'The checkpoint does not fit the model ({mismatch}). Use the config.py in its '
+                'work folder, or repeat the options that trained it.'
             )

@@ -51,9 +51,9 @@ def read_checkpoint(path: str | Path) -> Checkpoint:
 
 def list_checkpoints(work_dir: str | Path) -> list[Path]:
     """Return a work folder's checkpoints, oldest first."""
-    epochs = {
-        int(match[1]): path
-        for path in Path(work_dir).glob('epoch_*.pth')
-        if (match := re.fullmatch(r'epoch_(\d+)', path.stem))
-    }
-    return [epochs[epoch] for epoch in sorted(epochs)]
+    files = Path(work_dir).glob('epoch_*.pth')
+    return sorted((path for path in files if re.fullmatch(r'epoch_\d+', path.stem)), key=epoch_of)
+
+
+def epoch_of(path: Path) -> int:
+    return int(path.stem.removeprefix('epoch_'))

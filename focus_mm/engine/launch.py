@@ -27,7 +27,8 @@ def build_runner(cfg: Config) -> Runner:
             type='MMDistributedDataParallel', device_ids=None, broadcast_buffers=False
         )
     runner = RUNNERS.build(cfg) if 'runner_type' in cfg else Runner.from_cfg(cfg)
-    # mmengine warns about its own calls to these two classes whenever it saves a checkpoint.
-    noise = ('"FileClient" will be', '"HardDiskBackend" is the')
+    # mmengine warns about its own calls to two classes whenever it saves, and about equal
+    # metainfo whenever it resumes, because it compares pickles.
+    noise = ('"FileClient" will be', '"HardDiskBackend" is the', 'The dataset metainfo from the')
     runner.logger.addFilter(lambda record: not str(record.msg).startswith(noise))
     return runner

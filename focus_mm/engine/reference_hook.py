@@ -51,8 +51,8 @@ class ReferenceHook(Hook):
         runner.logger.info(f'The trained feature has a share of {share:.2f} in the embedding.')
         if not share:
             runner.logger.warning(
-                'The pretrained backbone already tells the labelled classes apart, so its features '
-                'are used unchanged. Training would only harm the novel classes.'
+                'The pretrained backbone seldom confuses the labelled classes, so its features are '
+                'used unchanged. Training would only harm the novel classes.'
             )
 
     def before_save_checkpoint(self, runner: Runner, checkpoint: Checkpoint) -> None:

@@ -3,6 +3,7 @@
 import json
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
+from datetime import datetime
 from pathlib import Path
 from typing import Any, NamedTuple
 
@@ -56,7 +57,7 @@ class ClusteringMetric(BaseMetric):
     Args:
         protocols: Names from ``PROTOCOLS``. ``kmeans`` is the published one.
         seed: Of the clustering.
-        out_file: Where to write the results as JSON.
+        out_file: Where to write the results as JSON. Other results there get a dated name.
         meta: Facts about the run, to keep with the results.
         collect_device: As in mmengine.
         prefix: As in mmengine.
@@ -149,8 +150,12 @@ class ClusteringMetric(BaseMetric):
     def _report(self, results: dict[str, Any]) -> None:
         print_log('\n' + format_results(results), 'current')
         if self.out_file:
-            with atomic_path(Path(self.out_file)) as draft:
-                draft.write_text(json.dumps(results, indent=2) + '\n')
+            file, text = Path(self.out_file), json.dumps(results, indent=2) + '\n'
+            if file.exists() and file.read_text() != text:
+                written = datetime.fromtimestamp(file.stat().st_mtime)
+                file.rename(file.with_stem(f'{file.stem}_{written:%Y%m%d_%H%M%S_%f}'))
+            with atomic_path(file) as draft:
+                draft.write_text(text)
             print_log(f'Wrote {self.out_file}', 'current')
 
 

@@ -48,8 +48,13 @@ class FrozenBlend(nn.Module):
 
     def calibrate(self, frozen: Tensor, labels: Tensor) -> None:
         """Set the share from the (M, D) frozen features of labelled source images."""
-        error = nearest_neighbour_error(normalize(frozen), labels)
-        self.calibrated_share.copy_(((error - _EASY) / (_HARD - _EASY)).clamp(0, 1))
+        self.calibrated_share.fill_(share_to_train(frozen, labels))
+
+
+def share_to_train(frozen: Tensor, labels: Tensor) -> float:
+    """Rate from 0 to 1 how badly (M, D) frozen features tell their (M,) classes apart."""
+    error = nearest_neighbour_error(normalize(frozen), labels)
+    return ((error - _EASY) / (_HARD - _EASY)).clamp(0, 1).item()
 
 
 def nearest_neighbour_error(points: Tensor, labels: Tensor) -> Tensor:

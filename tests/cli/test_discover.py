@@ -99,10 +99,26 @@ def test_identical_images_are_one_cluster(tmp_path, command, images, data_root, 
     assert [row['cluster'] for row in table(tmp_path / 'out/clusters.csv')] == ['0'] * count
 
 
-def test_bad_input_gets_one_line(tmp_path, command, images, refusal):
+def test_train_learns_classes_that_the_backbone_confuses(tmp_path, command, data_root, monkeypatch):
+    monkeypatch.setattr('focus_mm.apis.fine_tuning._STEPS', 12)
+    labelled = shutil.copytree(data_root / 'photo', tmp_path / 'labelled')
+    for number in range(0, 8, 2):
+        (labelled / f'blue/{number}.png').rename(labelled / f'green/blue_{number}.png')
+    shutil.copy(labelled / 'blue/1.png', labelled / 'loose.png')
+    run(*command, '--labelled', labelled)
+    assert 'no class folder' in table(tmp_path / 'out/skipped.csv')[0]['reason']
+    run(*command, '--labelled', labelled, '--train')
+    assert (tmp_path / 'out/train/epoch_12.pth').exists()
+    with np.load(tmp_path / 'out/embeddings.npz') as stored:
+        assert stored['embeddings'].shape == (32, 2 * 64)
+
+
+def test_bad_input_gets_one_line(tmp_path, command, images, make_domain, refusal):
     assert '33 clusters of 32 images' in refusal(*command, '--num-clusters', 33)
     assert '--train needs --labelled' in refusal(*command, '--train')
     assert 'folder of images a class' in refusal(*command, '--labelled', images / 'red')
+    lone = make_domain(tmp_path / 'lone', count=1)
+    assert 'more than one image' in refusal(*command, '--train', '--labelled', lone)
     assert 'is not a folder' in refusal(*command, '--labelled', tmp_path / 'nowhere')
     shutil.rmtree(images)
     assert 'is not a folder' in refusal(*command)

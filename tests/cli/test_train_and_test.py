@@ -75,11 +75,28 @@ def test_training_says_that_targets_are_absent_and_runs(
         (['--cfg-options', 'model.neck.type=focus_mm.APL'], 'APLNeck'),
         (['--cfg-options', 'train_dataloader.sampler.bank_size=1'], 'at least 2'),
         (['--cfg-options', 'epochs'], 'KEY=VALUE'),
+        (['--cfg-options', 'model.neck.type=APLNeck'], 'Write focus_mm.APLNeck'),
+        (['--cfg-options', 'model.neck.num_part=4'], 'num_parts'),
+        (['--cfg-options', 'modle.feature=z'], "Unknown setting 'modle'"),
+        (['--cfg-options', 'train_cfg.max_epoch=1'], 'max_epochs'),
+        (['--cfg-options', 'custom_imports.imports=no_such_module'], 'PYTHONPATH'),
         (['--resume', 'gone.pth'], 'gone.pth not found'),
     ],
 )
 def test_bad_input_gets_one_line(config, refusal, arguments, cause):
     assert cause in refusal('train', config, *arguments)
+
+
+def test_the_neck_in_the_manual_trains(tmp_path, config, monkeypatch):
+    manual = (TOOLS.parent / 'docs/extending.md').read_text()
+    (tmp_path / 'my_neck.py').write_text(manual.split('```python')[1].split('```')[0])
+    monkeypatch.syspath_prepend(tmp_path)
+    cfg = mmengine.Config.fromfile(config)
+    del cfg.model.neck['hidden_channels']
+    cfg.dump(config)
+    options = ['custom_imports.imports=my_neck', 'model.neck.type=focus_mm.MeanPatchNeck']
+    main(['train', config, '--no-validate', '--cfg-options', *options])
+    assert 'neck.project.weight' in torch.load(tmp_path / 'work/epoch_2.pth')['state_dict']
 
 
 def test_a_mistyped_config_gets_the_nearest_name(refusal):
@@ -122,9 +139,15 @@ def test_testing_keeps_the_config_that_training_saved(tmp_path, config, refusal)
     main(['train', config, '--no-validate', '--cfg-options', 'model.neck.type=focus_mm.APLNeck'])
     checkpoint = str(tmp_path / 'work/epoch_2.pth')
     main(['test', config])
-    assert 'Use the config that was saved' in refusal('test', config, checkpoint)
-    main(['test', str(tmp_path / 'work/tiny.py'), checkpoint])
+    assert 'Use the config.py' in refusal('test', config, checkpoint)
+    refusal('train', config, '--cfg-options', 'model.neck.keep=2')
+    saved = str(tmp_path / 'work/config.py')
+    main(['test', saved, '--no-pin-memory', checkpoint])
     assert results(tmp_path)['meta']['weights'] == checkpoint
+    (earlier,) = (tmp_path / 'work').glob('results_*.json')
+    assert results(tmp_path, earlier.name)['meta']['weights'].startswith('pretrained')
+    main(['test', saved, '--cfg-options', 'train_dataloader.dataset.source=night'])
+    assert results(tmp_path)['meta']['split']['source'] == 'night'
 
 
 def test_validation_cannot_claim_a_holdout_that_training_lacks(config, refusal):

@@ -72,8 +72,9 @@ def test_resume_says_when_there_is_nothing_to_resume(tmp_path, make_config, caps
 @pytest.mark.parametrize(
     ('options', 'message'),
     [
-        ({'model.neck.type': 'focus_mm.APLNeck'}, 'unexpected: neck.cross_attention'),
-        ({'model.backbone.img_size': 32}, 'wrong shape: backbone.pos_embed'),
+        ({'model.neck.type': 'focus_mm.APLNeck'}, 'DCPDNeck, not focus_mm.APLNeck'),
+        ({'model.neck.sharpness': 1}, 'sharpness=its default, not 1'),
+        ({'model.backbone.img_size': 32}, 'img_size=64, not 32'),
         ({'train_dataloader.dataset.num_known': 1}, 'other known classes'),
         ({'train_dataloader.dataset.holdout': 0.5}, 'holdout=0.0, not 0.5'),
     ],
@@ -83,6 +84,26 @@ def test_a_checkpoint_that_does_not_fit_is_refused(
 ):
     with pytest.raises(InputError, match=message):
         apis.test(make_config(tmp_path, options), checkpoint)
+
+
+def test_weights_that_do_not_fit_are_named(tmp_path, make_config, checkpoint):
+    options = {'model.neck.type': 'focus_mm.APLNeck', 'model.backbone.img_size': 32}
+    with pytest.raises(InputError, match=r'neck\.cross_attention.*shape: backbone\.pos_embed'):
+        apis.train(make_config(tmp_path, options | dict(load_from=str(checkpoint))))
+
+
+def test_a_run_cannot_change_its_losses_on_resuming(tmp_path, make_config, checkpoint):
+    options = {'model.head.margin': 1, 'resume': True, 'load_from': str(checkpoint)}
+    with pytest.raises(InputError, match='margin=its default, not 1'):
+        apis.train(make_config(tmp_path, options))
+
+
+def test_resuming_from_elsewhere_keeps_the_run_that_was_here(tmp_path, make_config, checkpoint):
+    apis.train(make_config(tmp_path, {'train_cfg.max_epochs': 1}))
+    options = {'train_cfg.max_epochs': 3, 'resume': True, 'load_from': str(checkpoint)}
+    apis.train(make_config(tmp_path, options))
+    kept = sorted(path.name for path in tmp_path.glob('before_*/*'))
+    assert kept == ['config.py', 'epoch_1.pth', 'val_results.json']
 
 
 def test_damaged_foreign_and_newer_files_are_named(tmp_path, checkpoint):

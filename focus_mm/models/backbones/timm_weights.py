@@ -103,5 +103,8 @@ def _read(source: str) -> dict[str, Tensor]:
             'model.backbone.pretrained or --backbone.'
         ) from error
     if not {'pos_embed', 'patch_embed.proj.weight', 'blocks.0.mlp.fc1.weight'} <= weights.keys():
-        raise InputError(f"{source} does not hold a ViT in timm's format. Choose other weights.")
+        raise InputError(
+            f"{source} does not hold a ViT in timm's format. For a checkpoint of focus-mm, use "
+            '--checkpoint, or pretrained= in Python.'
+        )
     return weights

@@ -70,6 +70,7 @@ class UFAHead(CosineClsHead):
         mix_noise: float = 0.01,
     ) -> None:
         super().__init__(num_classes, in_channels, init_scale)
+        samplers = [samplers] if isinstance(samplers, str) else samplers
         available = {
             'tail': partial(tail_outliers, inflation=tail_inflation),
             'mix': partial(mixed_outliers, size=mix_size, noise=mix_noise),
