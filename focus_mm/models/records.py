@@ -3,7 +3,7 @@
 mmpretrain's heads read the last entry of a tuple, so each record ends with its main feature.
 """
 
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 from torch import Tensor
 
@@ -35,6 +35,7 @@ class Features(NamedTuple):
 
     def by_view(self, num_views: int) -> 'Features':
         """Split the leading axis of every field into (images, views)."""
-        return Features(
-            *(None if field is None else field.unflatten(0, (-1, num_views)) for field in self)
-        )
+        fields: list[Any] = [
+            None if field is None else field.unflatten(0, (-1, num_views)) for field in self
+        ]
+        return Features(*fields)

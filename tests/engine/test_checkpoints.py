@@ -144,3 +144,23 @@ def test_resuming_with_more_epochs_follows_the_longer_schedule(
     apis.train(make_config(tmp_path / 'whole', options))
     apis.train(make_config(tmp_path, options | dict(resume=True, load_from=str(checkpoint))))
     assert rates[8:] == rates[4:8]
+
+
+def test_format_1_keeps_its_names(checkpoint):
+    """Users' files hold these. Changing one needs a new version and a migration."""
+    saved = torch.load(checkpoint)
+    ours = saved['focus_mm']
+    assert (ours['format'], sorted(ours)) == (1, ['format', 'model', 'references', 'test_pipeline'])
+    assert sorted(ours['references']) == ['embeddings', 'labels']
+    assert saved['meta']['dataset_meta']['known_classes'] == ['blue', 'green']
+    own = [key for key in saved['state_dict'] if not key.startswith(('backbone.', 'blend.blocks.'))]
+    assert sorted(own) == [
+        'blend.calibrated_share',
+        'head.scale',
+        *(f'head.statistics.{name}' for name in ('mean', 'seen', 'variance')),
+        'head.weight',
+        *(f'neck.cross_attention.in_proj_{name}' for name in ('bias', 'weight')),
+        *(f'neck.cross_attention.out_proj.{name}' for name in ('bias', 'weight')),
+        *(f'neck.project.{layer}.{name}' for layer in (0, 2, 4) for name in ('bias', 'weight')),
+        'neck.queries',
+    ]
