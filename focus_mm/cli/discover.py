@@ -17,7 +17,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     )
     weights = parser.add_mutually_exclusive_group()
     weights.add_argument('--checkpoint', help='a file from focus-mm train, or from --train')
-    weights.add_argument('--backbone', help='a timm name or weights file (default: DINOv2)')
+    weights.add_argument('--backbone', help='a timm name or weights file (default: DINOv2 ViT-S)')
     parser.add_argument('--num-clusters', type=int, metavar='K', help='default: estimated')
     parser.add_argument('--train', action='store_true', help='first fine-tune on --labelled')
     parser.add_argument('--export', type=Path, help='copy the images here, a folder a cluster')

@@ -14,8 +14,9 @@ import torch
 from platformdirs import user_cache_path
 from torch import Tensor
 
-from focus_mm import __version__
 from focus_mm.files import atomic_path
+
+_PACKAGE = Path(__file__).parents[1]
 
 
 def cache_root() -> Path:
@@ -32,7 +33,10 @@ def recipe_digest(model: Any, weights: Iterable[Tensor], *settings: object) -> s
     """
     backbone, preprocessor = model.backbone, model.data_preprocessor
     layout = repr(backbone), backbone.arch_settings, backbone.pos_embed.device.type
-    digest = hashlib.sha256(ascii((__version__, *settings, model.token_dtype, *layout)).encode())
+    digest = hashlib.sha256(ascii((*settings, model.token_dtype, *layout)).encode())
+    # An upgrade or an edit, say of an augmentation, must not be served what the old code made.
+    for source in sorted([*_PACKAGE.glob('models/**/*.py'), *_PACKAGE.glob('datasets/*.py')]):
+        digest.update(source.read_bytes())
     for tensor in (preprocessor.mean, preprocessor.std, *weights):
         digest.update(tensor.cpu().numpy().tobytes())
     return digest.hexdigest()
@@ -63,7 +67,7 @@ class TensorStore:
         state = path.stat()
         # The change time catches an edit that keeps the size and restores the modification time.
         key = (self.recipe, str(path), state.st_size, state.st_mtime_ns, state.st_ctime_ns, seed)
-        return self.folder / f'{hashlib.sha256(ascii(key).encode()).hexdigest()[:32]}.tokens'
+        return self.folder / f'{hashlib.sha256(ascii(key).encode()).hexdigest()[:32]}.tensor'
 
     def claim(self, file: Path) -> bool:
         """Tell whether ``file`` is there and whole, and if so mark it as recently used."""
@@ -83,7 +87,7 @@ class TensorStore:
     def shrink(self, keep: Collection[Path], spare_bytes: float) -> None:
         """Delete the least recently used files outside ``keep`` until they fit ``spare_bytes``."""
         others: list[tuple[os.stat_result, Path]] = []
-        for file in self.folder.glob('*.tokens'):
+        for file in self.folder.glob('*.tensor'):
             # Another run may be renaming or deleting it.
             with suppress(FileNotFoundError):
                 if file not in keep:

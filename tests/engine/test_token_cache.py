@@ -77,3 +77,12 @@ def test_store_drops_the_oldest_and_distrusts_a_short_file(tmp_path):
     files[2].write_bytes(b'\0')
     assert [store.claim(file) for file in files] == [True, False, False, True]
     assert store.read(__file__, 3).tolist() == [3, 3]
+
+
+def test_edited_code_misses(tmp_path, views_computed, monkeypatch):
+    source = tmp_path / 'package/models/augmentation.py'
+    source.parent.mkdir(parents=True)
+    monkeypatch.setattr('focus_mm.engine.tensor_store._PACKAGE', tmp_path / 'package')
+    for text in ('blur = 1', 'blur = 2'):
+        source.write_text(text)
+        assert views_computed() == 80
