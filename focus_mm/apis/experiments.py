@@ -35,7 +35,10 @@ def train(cfg: Config) -> Path:
         notes += _fit_batch(cfg, len(dataset)) + _plan_validation(cfg, dataset)
     if checkpoint and cfg.get('resume'):
         check_model(checkpoint['focus_mm']['model'], cfg.model, resuming=True)
-    _start(cfg, notes).train()
+    runner = _start(cfg, notes)
+    runner.train()
+    # Left to the garbage collector, each persistent worker takes five seconds to stop.
+    runner.train_dataloader._iterator = None
     barrier()
     saved = list_checkpoints(cfg.work_dir)
     # Resuming a finished run writes nothing.

@@ -1,0 +1,34 @@
+import shutil
+
+import pytest
+import torch
+
+from focus_mm import apis
+
+pytestmark = pytest.mark.filterwarnings('ignore:This DataLoader will create')
+WORKERS = {f'{stage}_dataloader.num_workers': 2 for stage in ('train', 'val', 'test')}
+
+
+@pytest.fixture(autouse=True)
+def many_cores(monkeypatch):
+    monkeypatch.setattr('focus_mm.apis.configs.os.cpu_count', lambda: 8)
+
+
+@pytest.mark.parametrize('cached', [False, True])
+def test_workers_change_no_weight(tmp_path, make_config, cached):
+    def weights(name, options):
+        if cached:
+            hook = dict(type='focus_mm.TokenCacheHook', folder=str(tmp_path / name))
+            options = options | {'custom_hooks': [hook], 'train_dataloader.sampler.bank_size': 3}
+        return torch.load(apis.train(make_config(tmp_path / name, options)))['state_dict']
+
+    torch.testing.assert_close(weights('many', WORKERS), weights('none', {}), rtol=0, atol=0)
+    assert 'num_workers=2' in (tmp_path / 'many/config.py').read_text()
+
+
+def test_an_unreadable_image_in_a_worker_gets_one_line(tmp_path, make_config, data_root, refusal):
+    root = shutil.copytree(data_root, tmp_path / 'data')
+    (root / 'night/red/3.png').write_text('not an image')
+    make_config(tmp_path, WORKERS).dump(tmp_path / 'tiny.py')
+    message = refusal('test', tmp_path / 'tiny.py', '--data-root', root)
+    assert message.startswith(f'error: Cannot read {root}/night/red/3.png')
