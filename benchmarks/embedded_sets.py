@@ -10,8 +10,9 @@ from pathlib import Path
 from typing import NamedTuple
 
 import numpy as np
-from scipy.optimize import linear_sum_assignment
 from sklearn.metrics.cluster import contingency_matrix
+
+from focus_mm.clustering.scores import matched_share
 
 REFERENCES_PER_CLASS = 50
 
@@ -92,8 +93,7 @@ def draw(
 
 def accuracy(classes: np.ndarray, clusters: np.ndarray) -> float:
     """Per cent of images that are right under one Hungarian match of clusters to classes."""
-    counts = contingency_matrix(classes, clusters)
-    return 100 * counts[linear_sum_assignment(counts, maximize=True)].sum() / len(classes)
+    return 100 * matched_share(contingency_matrix(classes, clusters))
 
 
 def print_table(title: str, header: Sequence[str], rows: Iterable[Sequence[str]]) -> None:

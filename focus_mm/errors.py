@@ -1,6 +1,6 @@
 """The error that commands print as one line, without a traceback."""
 
-from collections.abc import Collection
+from collections.abc import Collection, Sequence
 
 
 class InputError(ValueError):
@@ -12,3 +12,9 @@ def check_choice(what: str, value: str, choices: Collection[str]) -> str:
     if value not in choices:
         raise InputError(f'Unknown {what} {value!r}. Choose from: {", ".join(choices)}.')
     return value
+
+
+def name_some(items: Sequence[object], limit: int = 3) -> str:
+    """Name the first few items and count the rest."""
+    named = ', '.join(map(str, items[:limit]))
+    return f'{named} and {len(items) - limit:,} more' if len(items) > limit else named

@@ -4,6 +4,8 @@ from collections.abc import Mapping
 
 from torch import Tensor, nn
 
+from focus_mm.errors import name_some
+
 
 def describe_mismatch(model: nn.Module, weights: Mapping[str, Tensor]) -> str:
     """Name the missing, unexpected and misshapen keys. An empty string means that they fit."""
@@ -15,8 +17,4 @@ def describe_mismatch(model: nn.Module, weights: Mapping[str, Tensor]) -> str:
             key for key in needed if key in weights and needed[key].shape != weights[key].shape
         ],
     }
-    return '; '.join(
-        f'{fault}: {", ".join(keys[:2])}' + (f' and {len(keys) - 2} more' if keys[2:] else '')
-        for fault, keys in faults.items()
-        if keys
-    )
+    return '; '.join(f'{fault}: {name_some(keys, 2)}' for fault, keys in faults.items() if keys)

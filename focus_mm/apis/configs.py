@@ -104,3 +104,13 @@ def fit_to_machine(cfg: Config) -> None:
         loader.persistent_workers = persistent and loader.num_workers > 0
         loader.pin_memory = loader.get('pin_memory', True) and has_gpu
         loader.setdefault('collate_fn', dict(type='default_collate'))
+
+
+def drop_validation(cfg: Config) -> None:
+    """The Runner wants all three settings, or none."""
+    cfg.val_cfg = cfg.val_dataloader = cfg.val_evaluator = None
+
+
+def keep_backbone_only(cfg: Config) -> None:
+    """Reduce the model to its pretrained class token."""
+    cfg.model.update(neck=None, head=None, feature='cls', blend=None)

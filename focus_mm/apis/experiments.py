@@ -18,7 +18,13 @@ from focus_mm.registry import DATASETS
 
 from .agreement import check_model, check_split
 from .components import check_names
-from .configs import fit_to_machine, share_settings, uses_our_dataset
+from .configs import (
+    drop_validation,
+    fit_to_machine,
+    keep_backbone_only,
+    share_settings,
+    uses_our_dataset,
+)
 
 
 def train(cfg: Config) -> Path:
@@ -70,7 +76,7 @@ def test(cfg: Config, checkpoint: str | Path | None = None) -> dict[str, float]:
             )
         weights = f'pretrained {pretrained}'
         notes.append(f'No checkpoint was given: scoring the class token of the {weights}.')
-        cfg.model.update(neck=None, head=None, feature='cls', blend=None)
+        keep_backbone_only(cfg)
     _describe_run(cfg, cfg.test_evaluator, 'results.json', weights)
     return _start(cfg, notes).test()
 
@@ -121,7 +127,7 @@ def _plan_validation(cfg: Config, training: TriDomainDataset) -> list[str]:
     try:
         dataset = DATASETS.build(cfg.val_dataloader.dataset)
     except MissingDomainError as error:
-        cfg.val_cfg = cfg.val_dataloader = cfg.val_evaluator = None
+        drop_validation(cfg)
         return [f'Training without validation. {error}']
     check_split(training.metainfo, dataset.metainfo)
     _describe_run(cfg, cfg.val_evaluator, 'val_results.json', 'this run')

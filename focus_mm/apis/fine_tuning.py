@@ -10,7 +10,7 @@ from focus_mm.errors import InputError
 from focus_mm.models.backbones import backbone_config
 from focus_mm.models.frozen_blend import share_to_train
 
-from .configs import load_config
+from .configs import drop_validation, load_config
 from .experiments import train
 from .inferencer import DiscoveryInferencer, labelled_dataset
 from .loading import DEFAULT_BACKBONE
@@ -39,7 +39,7 @@ def fine_tune(
     loader.dataset.update(data_root=str(labelled), source=ROOT, benchmark=None)
     loader.batch_size, cfg.train_cfg.max_epochs = plan_schedule(len(dataset))
     cfg.default_hooks.checkpoint.interval = max(1, cfg.train_cfg.max_epochs // 5)
-    cfg.val_cfg = cfg.val_dataloader = cfg.val_evaluator = None
+    drop_validation(cfg)
     if not is_needed:
         # The blend will ignore the trained weights, so one epoch is enough for a checkpoint.
         cfg.train_cfg.max_epochs = 1

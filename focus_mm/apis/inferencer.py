@@ -134,7 +134,7 @@ class DiscoveryInferencer(BaseInferencer):
         if not readable:
             reasons = [f' {file}: {why}.' for file, why in unreadable.items()]
             raise InputError(f'No image could be read.{"".join(reasons[:1])}')
-        embeddings = torch.stack([store.read(file) for file in readable]).numpy()
+        embeddings = torch.stack([store.load(slots[file]) for file in readable]).numpy()
         return Embedded(readable, embeddings, unreadable)
 
     def postprocess(self, preds: list[DataSample], *_: Any, **__: Any) -> list[torch.Tensor]:

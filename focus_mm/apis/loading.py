@@ -14,7 +14,7 @@ from focus_mm.registry import MODELS
 from focus_mm.state_dicts import describe_mismatch
 
 from .components import registered_types, typed_settings
-from .configs import load_config, share_settings, shipped_configs
+from .configs import keep_backbone_only, load_config, share_settings, shipped_configs
 
 DEFAULT_BACKBONE = 'vit_small_patch14_dinov2.lvd142m'
 
@@ -41,8 +41,8 @@ def load_pretrained(name: str) -> Loaded:
     if name.endswith('.py') or name in shipped_configs():
         cfg = load_config(name)
         share_settings(cfg)
-        settings = dict(cfg.model, neck=None, head=None, feature='cls', blend=None)
-        pipeline = cfg.test_dataloader.dataset.pipeline
+        keep_backbone_only(cfg)
+        settings, pipeline = cfg.model, cfg.test_dataloader.dataset.pipeline
         if not cfg.model.backbone.get('pretrained'):
             raise InputError(f'{name} has no pretrained backbone. Give a checkpoint.')
     else:
@@ -66,7 +66,6 @@ def load_trained(path: str | Path) -> Loaded:
             'Import the module that registers it, and use DiscoveryInferencer.'
         )
     config.model.backbone.pretrained = None
-    config.model.amp = False
     model = MODELS.build(config.model)
     if mismatch := describe_mismatch(model, checkpoint['state_dict']):
         raise InputError(f'The weights in {path} do not fit its own config ({mismatch}).')

@@ -4,7 +4,7 @@ import csv
 import itertools
 import re
 import shutil
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from pathlib import Path
 
 import numpy as np
@@ -69,14 +69,21 @@ def export_clusters(result: Discovery, folder: str | Path) -> None:
     folder.mkdir(parents=True, exist_ok=True)
     (folder / OUTPUT_MARKER).touch()
     digits = len(str(len(result.clusters) - 1))
+    free_names: dict[Path, Iterator[Path]] = {}
     for row in tqdm(result, 'Exporting', unit='image', disable=None):
         source = result.root / row['path']
         name = re.sub(r'[\x00-\x1f<>:"/\\|?*]', '-', row['name'])[:60].rstrip('. ')
         parent = folder / f'{row["cluster"]:0{digits}}_{name}'
-        numbered = (f'{source.stem}_{number}{source.suffix}' for number in itertools.count(2))
-        copies = (parent / file for file in itertools.chain([source.name], numbered))
+        # Kept between images, so that the nth file of a name does not try the n - 1 before it.
+        copies = free_names.setdefault(parent / source.name, _numbered(parent / source.name))
         with atomic_path(next(copy for copy in copies if not copy.exists())) as draft:
             shutil.copy2(source, draft)
+
+
+def _numbered(path: Path) -> Iterator[Path]:
+    yield path
+    for number in itertools.count(2):
+        yield path.with_stem(f'{path.stem}_{number}')
 
 
 def _as_text(cell: str, prefix: str) -> str:

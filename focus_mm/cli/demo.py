@@ -14,6 +14,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 
 def run(args: argparse.Namespace) -> None:
     from focus_mm.apis import DiscoveryInferencer, load_config, save_discovery, test, train
+    from focus_mm.apis.configs import drop_validation
     from focus_mm.apis.fine_tuning import quietened
     from focus_mm.datasets.digits import write_digits
     from focus_mm.engine.launch import keep_freed_memory
@@ -26,7 +27,7 @@ def run(args: argparse.Namespace) -> None:
     cfg = quietened(load_config('focus_plus_vits16_digits_printed'))
     cfg.train_dataloader.dataset.data_root = str(data_root)
     cfg.model.backbone.pretrained = args.backbone or cfg.model.backbone.pretrained
-    cfg.val_cfg = cfg.val_dataloader = cfg.val_evaluator = None
+    drop_validation(cfg)
 
     def score(name: str, checkpoint: Path | None) -> dict:
         cfg.work_dir = str(args.work_dir / name)

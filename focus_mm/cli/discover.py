@@ -3,7 +3,7 @@ from collections import Counter
 from pathlib import Path
 from typing import TYPE_CHECKING
 
-from focus_mm.errors import InputError
+from focus_mm.errors import InputError, name_some
 
 if TYPE_CHECKING:
     from focus_mm.apis import Discovery
@@ -68,8 +68,7 @@ def summarise(result: 'Discovery', out: Path) -> str:
     if classes := result.known_classes:
         statuses = Counter(cluster.status for cluster in result.clusters)
         lines[0] += f' Known: {statuses["known"]}. Novel: {statuses["novel"]}.'
-        more = f' and {len(classes) - 8} more' if classes[8:] else ''
-        lines.append(f'Labelled classes: {", ".join(classes[:8])}{more}.')
+        lines.append(f'Labelled classes: {name_some(classes, 8)}.')
     if search and search.on_bound:
         lines.append('That number lies at an end of the search. Check it, or give --num-clusters.')
     if result.skipped:

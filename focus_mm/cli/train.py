@@ -20,13 +20,14 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 
 def run(args: argparse.Namespace) -> None:
     from focus_mm.apis import train
+    from focus_mm.apis.configs import drop_validation
 
     cfg = config_from(args)
     if args.resume:
         cfg.resume = True
         cfg.load_from = None if args.resume is True else args.resume
     if args.no_validate:
-        cfg.val_cfg = cfg.val_dataloader = cfg.val_evaluator = None
+        drop_validation(cfg)
     if args.auto_scale_lr:
         cfg.auto_scale_lr.enable = True
     print(f'Checkpoint: {train(cfg)}')

@@ -41,12 +41,16 @@ class DomainFolders:
     def __getitem__(self, domain: str) -> Path:
         if domain == ROOT:
             return self.data_root
-        if domain in self:
-            return self.folders[name_key(domain)]
+        if domain not in self:
+            raise self.not_found(domain)
+        return self.folders[name_key(domain)]
+
+    def not_found(self, domain: str) -> InputError:
+        """Tell a benchmark's domain that is yet to be made from a mistyped name."""
         if name_key(domain) in map(name_key, self.expected):
-            raise MissingDomainError(self.describe_missing([domain]))
+            return MissingDomainError(self.describe_missing([domain]))
         found = ', '.join(folder.name for folder in self.folders.values()) or 'no folders'
-        raise InputError(
+        return InputError(
             f'Unknown domain {domain!r}: {self.data_root} holds {found}. '
             'Check the name and the data root.'
         )

@@ -129,8 +129,8 @@ class TriDomainDataset(BaseDataset):
         self.missing_targets = [name for name in wanted if name not in present]
         if self.split != 'test':
             return present
-        if asked:
-            return [name for name in wanted if self.domains[name]]
+        if asked and self.missing_targets:
+            raise self.domains.not_found(self.missing_targets[0])
         if not present:
             raise MissingDomainError(
                 self.domains.describe_missing(wanted)

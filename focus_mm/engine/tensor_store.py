@@ -77,7 +77,10 @@ class TensorStore:
         return whole
 
     def read(self, image: str | Path, seed: int = 0) -> Tensor:
-        raw = np.fromfile(self.file(image, seed), dtype=np.uint8)
+        return self.load(self.file(image, seed))
+
+    def load(self, file: Path) -> Tensor:
+        raw = np.fromfile(file, dtype=np.uint8)
         return torch.from_numpy(raw).view(self.dtype).view(self.shape)
 
     def write(self, file: Path, tensor: Tensor) -> None:

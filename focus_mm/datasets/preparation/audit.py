@@ -8,11 +8,9 @@ from tqdm.contrib.concurrent import thread_map
 
 from focus_mm.datasets.benchmarks import Benchmark
 from focus_mm.datasets.images import UnreadableImageError, read_image
-from focus_mm.errors import InputError
+from focus_mm.errors import InputError, name_some
 
 from .listing import Listing, SourceImage
-
-MAX_NAMED = 3
 
 
 def audit(listing: Listing, benchmark: Benchmark) -> tuple[list[SourceImage], list[str]]:
@@ -46,12 +44,6 @@ def audit(listing: Listing, benchmark: Benchmark) -> tuple[list[SourceImage], li
         *listing.gaps,
         *(f'{kind}: {name_some(items)}' for kind, items in absences.items() if items),
     ]
-
-
-def name_some(items: Sequence[str | Path]) -> str:
-    """Name the first few items and count the rest."""
-    named = ', '.join(map(str, items[:MAX_NAMED]))
-    return f'{named} and {len(items) - MAX_NAMED:,} more' if len(items) > MAX_NAMED else named
 
 
 def _refuse_repeats(images: list[SourceImage]) -> None:

@@ -7,9 +7,8 @@ from pathlib import Path
 from tqdm.contrib.concurrent import thread_map
 
 from focus_mm.datasets.images import find_images, read_image
-from focus_mm.errors import InputError
+from focus_mm.errors import InputError, name_some
 
-from .audit import name_some
 from .listing import SourceImage
 
 JPEG_QUALITY = 95
