@@ -10,8 +10,8 @@ from focus_mm.datasets.class_names import name_key
 from focus_mm.datasets.domains import read_manifest
 from focus_mm.datasets.folders import find_images
 from focus_mm.datasets.splits import original_id
-from focus_mm.errors import InputError
-from focus_mm.seeds import stable_seed
+from focus_mm.utils.errors import InputError
+from focus_mm.utils.seeds import stable_seed
 
 
 @dataclass(frozen=True)

@@ -11,9 +11,9 @@ from tqdm import tqdm
 from focus_mm.apis import DiscoveryInferencer
 from focus_mm.datasets.domains import DomainFolders, domain_marks
 from focus_mm.datasets.images import UnreadableImageError, read_image
-from focus_mm.errors import InputError, check_choice
-from focus_mm.files import write_results
-from focus_mm.threads import map_ahead
+from focus_mm.utils.errors import InputError, check_choice
+from focus_mm.utils.files import write_results
+from focus_mm.utils.threads import map_ahead
 
 from .copies import Domain, is_sampled, paired_rows, read_domain, sample_together
 from .identity import check_identity, draw_worst

@@ -13,8 +13,8 @@ from focus_mm.apis.agreement import check_split
 from focus_mm.apis.loading import load_trained
 from focus_mm.datasets import TriDomainDataset
 from focus_mm.datasets.class_names import name_key
-from focus_mm.errors import InputError
-from focus_mm.files import write_results
+from focus_mm.utils.errors import InputError
+from focus_mm.utils.files import write_results
 from focus_mm.visualization.charts import draw_entropies, draw_losses, draw_tsne
 
 from .copies import Domain, is_sampled, paired_rows, sample_together

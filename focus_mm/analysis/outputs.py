@@ -4,7 +4,7 @@ from collections.abc import Mapping
 from pathlib import Path
 from typing import Any
 
-from focus_mm.errors import InputError
+from focus_mm.utils.errors import InputError
 
 Results = dict[str, Any]
 

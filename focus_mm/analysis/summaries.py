@@ -3,8 +3,8 @@
 from collections.abc import Mapping, Sequence
 from typing import Any
 
-from focus_mm.errors import name_some
 from focus_mm.evaluation.table import markdown_table
+from focus_mm.utils.errors import name_some
 
 from .outputs import Results, caption_of
 

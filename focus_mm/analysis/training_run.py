@@ -9,7 +9,7 @@ from typing import Any
 
 from focus_mm.datasets import TriDomainDataset
 from focus_mm.engine.checkpoints import read_checkpoint
-from focus_mm.errors import InputError
+from focus_mm.utils.errors import InputError
 
 History = dict[str, list[Any]]
 

@@ -3,7 +3,7 @@
 from collections.abc import Iterator, Mapping
 from typing import Any
 
-from focus_mm.errors import InputError
+from focus_mm.utils.errors import InputError
 
 # These may differ from the training: they change no weight's meaning.
 _FREE = (

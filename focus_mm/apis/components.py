@@ -6,8 +6,8 @@ from typing import Any
 
 from mmengine.runner import EpochBasedTrainLoop
 
-from focus_mm.errors import InputError, check_choice
 from focus_mm.registry import REGISTRIES
+from focus_mm.utils.errors import InputError, check_choice
 
 
 def typed_settings(settings: Any) -> Iterator[Mapping[str, Any]]:

@@ -10,7 +10,7 @@ from mmengine import Config
 from mmengine.runner import Runner
 from mmengine.utils import import_modules_from_strings
 
-from focus_mm.errors import InputError, check_choice
+from focus_mm.utils.errors import InputError, check_choice
 
 from .components import takes
 

@@ -7,8 +7,8 @@ from mmengine import Config
 
 from focus_mm.datasets import TriDomainDataset
 from focus_mm.datasets.hierarchy import find_hierarchy
-from focus_mm.errors import InputError
 from focus_mm.registry import MODELS
+from focus_mm.utils.errors import InputError
 
 from .components import takes
 

@@ -14,8 +14,8 @@ from focus_mm.datasets import TriDomainDataset
 from focus_mm.datasets.domains import MissingDomainError
 from focus_mm.engine.checkpoints import Checkpoint, list_checkpoints, read_checkpoint
 from focus_mm.engine.launch import build_runner, count_processes
-from focus_mm.errors import InputError
 from focus_mm.registry import DATASETS
+from focus_mm.utils.errors import InputError
 
 from .agreement import check_model, check_split
 from .components import check_names

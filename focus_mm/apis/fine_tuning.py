@@ -6,9 +6,9 @@ import torch
 from mmengine import Config
 
 from focus_mm.datasets.domains import ROOT
-from focus_mm.errors import InputError
 from focus_mm.models.backbones import backbone_config
 from focus_mm.models.frozen_blend import share_to_train
+from focus_mm.utils.errors import InputError
 
 from .configs import drop_validation, load_config
 from .experiments import train

@@ -11,12 +11,12 @@ from mmengine import Config
 
 from focus_mm.datasets.class_names import name_key
 from focus_mm.engine.checkpoints import Checkpoint, load_own_weights, read_checkpoint
-from focus_mm.errors import InputError, check_choice
 from focus_mm.evaluation.concepts import compare_concepts
-from focus_mm.files import atomic_path
 from focus_mm.models.hierarchy.deployed import FineBranch
 from focus_mm.models.hierarchy.head import PARTS
 from focus_mm.registry import MODELS
+from focus_mm.utils.errors import InputError, check_choice
+from focus_mm.utils.files import atomic_path
 
 from .components import typed_settings
 

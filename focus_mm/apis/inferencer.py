@@ -14,18 +14,18 @@ from mmpretrain.apis.base import BaseInferencer
 from mmpretrain.structures import DataSample
 from tqdm import tqdm
 
+from focus_mm.cache.file_cache import cache_root
+from focus_mm.cache.tensor_store import TensorStore
 from focus_mm.clustering import discover, name_clusters
 from focus_mm.datasets import TriDomainDataset
 from focus_mm.datasets.domains import ROOT
 from focus_mm.datasets.folders import find_images
 from focus_mm.datasets.images import UnreadableImageError
-from focus_mm.engine.file_cache import cache_root
 from focus_mm.engine.recipes import ALL_CODE, model_recipe, pixel_recipe
-from focus_mm.engine.tensor_store import TensorStore
-from focus_mm.errors import InputError
 from focus_mm.models.backbones.timm_weights import ARCHITECTURES
 from focus_mm.models.precision import has_native_bf16
-from focus_mm.threads import map_ahead
+from focus_mm.utils.errors import InputError
+from focus_mm.utils.threads import map_ahead
 from focus_mm.visualization import ClusterInfo
 
 from .discovery import Discovery

@@ -7,10 +7,10 @@ import numpy as np
 from mmengine import Config
 
 from focus_mm.engine.checkpoints import load_own_weights, read_checkpoint
-from focus_mm.errors import InputError
 from focus_mm.models import CategoryDiscoverer
 from focus_mm.models.backbones import backbone_config
 from focus_mm.registry import MODELS
+from focus_mm.utils.errors import InputError
 
 from .components import registered_types, typed_settings
 from .configs import keep_backbone_only, load_config, share_settings, shipped_configs

@@ -9,12 +9,12 @@ from pathlib import Path
 import numpy as np
 from tqdm import tqdm
 
+from focus_mm.cache.file_cache import cache_root
 from focus_mm.datasets.folders import OUTPUT_MARKER
 from focus_mm.datasets.images import read_image
-from focus_mm.engine.file_cache import cache_root
-from focus_mm.errors import InputError
-from focus_mm.files import atomic_path
-from focus_mm.spreadsheets import as_text, write_table
+from focus_mm.utils.errors import InputError
+from focus_mm.utils.files import atomic_path
+from focus_mm.utils.spreadsheets import as_text, write_table
 from focus_mm.visualization import write_report
 
 from .discovery import Discovery

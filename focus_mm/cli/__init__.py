@@ -15,7 +15,7 @@ import sys
 from collections.abc import Sequence
 
 from focus_mm import __version__
-from focus_mm.errors import InputError
+from focus_mm.utils.errors import InputError
 
 COMMANDS = {
     'train': 'Train a model on the known classes of a source domain.',

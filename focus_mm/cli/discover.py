@@ -3,7 +3,7 @@ from collections import Counter
 from pathlib import Path
 from typing import TYPE_CHECKING
 
-from focus_mm.errors import InputError, name_some
+from focus_mm.utils.errors import InputError, name_some
 
 if TYPE_CHECKING:
     from focus_mm.apis import Discovery

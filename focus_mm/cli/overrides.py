@@ -3,7 +3,7 @@
 import argparse
 from typing import Any
 
-from focus_mm.errors import InputError
+from focus_mm.utils.errors import InputError
 
 
 def add_override_argument(parser: argparse.ArgumentParser) -> None:

@@ -1,7 +1,7 @@
 import argparse
 from typing import TYPE_CHECKING
 
-from focus_mm.errors import InputError
+from focus_mm.utils.errors import InputError
 
 from .analysis_options import add_show_count
 from .experiment_options import add_experiment_arguments, config_from

@@ -4,7 +4,7 @@ import re
 import unicodedata
 from pathlib import Path
 
-from focus_mm.errors import InputError
+from focus_mm.utils.errors import InputError
 
 from .folders import is_litter, is_our_output
 

@@ -3,8 +3,8 @@
 from collections.abc import Iterator
 from typing import Any
 
-from focus_mm.errors import InputError
 from focus_mm.registry import DATASETS
+from focus_mm.utils.errors import InputError
 
 from .splits import ClassSplit, is_held_out
 from .tri_domain import Record, TriDomainDataset

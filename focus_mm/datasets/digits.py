@@ -7,7 +7,7 @@ import numpy as np
 from PIL import Image, ImageDraw, ImageFont, ImageOps
 from sklearn.datasets import load_digits
 
-from focus_mm.files import atomic_path
+from focus_mm.utils.files import atomic_path
 
 SIZE = 64
 _FONTS = (

@@ -6,7 +6,7 @@ from collections.abc import Iterable, Sequence
 from pathlib import Path
 from typing import Any
 
-from focus_mm.errors import InputError
+from focus_mm.utils.errors import InputError
 
 from .benchmarks import Benchmark
 from .class_names import name_key, subfolders

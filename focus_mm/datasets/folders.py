@@ -4,7 +4,7 @@ import os
 from collections import deque
 from pathlib import Path
 
-from focus_mm.errors import InputError
+from focus_mm.utils.errors import InputError
 
 from .images import IMAGE_SUFFIXES, has_image_header
 

@@ -8,7 +8,7 @@ from dataclasses import dataclass
 from itertools import pairwise
 from pathlib import Path
 
-from focus_mm.errors import InputError, name_some
+from focus_mm.utils.errors import InputError, name_some
 
 from .benchmarks import Benchmark
 from .class_names import name_key

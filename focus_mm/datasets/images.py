@@ -5,7 +5,7 @@ from pathlib import Path
 import numpy as np
 from PIL import Image, ImageOps, UnidentifiedImageError
 
-from focus_mm.errors import InputError
+from focus_mm.utils.errors import InputError
 
 # HEIC is listed so that such photos are reported, not passed over, when Pillow lacks a plugin.
 IMAGE_SUFFIXES = frozenset(

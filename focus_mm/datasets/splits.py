@@ -4,8 +4,8 @@ from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from pathlib import Path
 
-from focus_mm.errors import InputError
-from focus_mm.seeds import SEED_LIMIT, stable_seed
+from focus_mm.utils.errors import InputError
+from focus_mm.utils.seeds import SEED_LIMIT, stable_seed
 
 from .benchmarks import Benchmark
 from .class_names import name_key

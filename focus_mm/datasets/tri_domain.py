@@ -9,9 +9,9 @@ import torch
 from mmengine.dataset import BaseDataset
 from mmpretrain.structures import DataSample
 
-from focus_mm.errors import InputError, check_choice
 from focus_mm.registry import DATASETS
-from focus_mm.seeds import stable_seed
+from focus_mm.utils.errors import InputError, check_choice
+from focus_mm.utils.seeds import stable_seed
 
 from .benchmarks import load_benchmark
 from .class_names import name_key, subfolders

@@ -17,8 +17,8 @@ from torch import Tensor
 from torchvision.transforms.v2 import InterpolationMode
 from torchvision.transforms.v2 import functional as vision
 
-from focus_mm.errors import InputError
 from focus_mm.registry import TRANSFORMS
+from focus_mm.utils.errors import InputError
 
 from .folders import find_images
 from .images import read_image

@@ -11,10 +11,10 @@ from mmengine.dist import master_only
 from mmengine.hooks import Hook
 from mmengine.runner import Runner
 
-from focus_mm.errors import InputError
-from focus_mm.files import atomic_path, remove_drafts
 from focus_mm.registry import HOOKS
-from focus_mm.state_dicts import describe_mismatch
+from focus_mm.utils.errors import InputError
+from focus_mm.utils.files import atomic_path, remove_drafts
+from focus_mm.utils.state_dicts import describe_mismatch
 
 from .checkpoints import FORMAT_VERSION, Checkpoint, epoch_of, list_checkpoints, to_plain
 from .runners import bare_model

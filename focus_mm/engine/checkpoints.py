@@ -8,8 +8,8 @@ from typing import Any
 import numpy as np
 import torch
 
-from focus_mm.errors import InputError
-from focus_mm.state_dicts import describe_mismatch
+from focus_mm.utils.errors import InputError
+from focus_mm.utils.state_dicts import describe_mismatch
 
 FORMAT_VERSION = 1
 Checkpoint = dict[str, Any]

@@ -14,9 +14,9 @@ from torch.nn.functional import normalize
 
 from focus_mm.clustering.published import kmeans
 from focus_mm.clustering.scores import matched_share
-from focus_mm.errors import InputError
 from focus_mm.registry import HOOKS, MODELS
-from focus_mm.seeds import stable_seed
+from focus_mm.utils.errors import InputError
+from focus_mm.utils.seeds import stable_seed
 
 from .checkpoints import Checkpoint
 from .cycles import cycle_at

@@ -11,12 +11,12 @@ from mmengine.hooks import Hook
 from mmengine.runner import Runner
 from tqdm import tqdm
 
+from focus_mm.cache.file_cache import FileCache, cache_root
 from focus_mm.datasets.views import Views
-from focus_mm.files import atomic_path
 from focus_mm.registry import HOOKS
-from focus_mm.threads import map_ahead
+from focus_mm.utils.files import atomic_path
+from focus_mm.utils.threads import map_ahead
 
-from .file_cache import FileCache, cache_root
 from .recipes import pixel_recipe
 
 

@@ -7,7 +7,7 @@ from tqdm import tqdm
 from focus_mm.datasets import TriDomainDataset
 from focus_mm.datasets.images import read_image
 from focus_mm.registry import HOOKS
-from focus_mm.threads import map_ahead
+from focus_mm.utils.threads import map_ahead
 
 
 @HOOKS.register_module()

@@ -9,9 +9,9 @@ from mmengine.hooks import Hook
 from mmengine.runner import Runner
 from tqdm import tqdm
 
-from focus_mm.errors import InputError
 from focus_mm.registry import HOOKS
-from focus_mm.seeds import stable_seed
+from focus_mm.utils.errors import InputError
+from focus_mm.utils.seeds import stable_seed
 
 from .checkpoints import Checkpoint
 from .log_hook import is_logged_step

@@ -14,14 +14,14 @@ from mmengine.runner import EpochBasedTrainLoop, Runner
 from torch.utils.data import DataLoader
 from tqdm import tqdm
 
+from focus_mm.cache.file_cache import cache_root
+from focus_mm.cache.tensor_store import TensorStore
 from focus_mm.datasets import Draw
 from focus_mm.datasets.views import Views
 from focus_mm.registry import HOOKS
 
-from .file_cache import cache_root
 from .recipes import PREFIX_CODE, model_recipe, pixel_recipe
 from .runners import bare_model
-from .tensor_store import TensorStore
 
 _VIEWS_PER_BATCH = 32
 

@@ -8,8 +8,8 @@ from typing import Any
 import numpy as np
 from mmengine.evaluator import BaseMetric
 
-from focus_mm.files import atomic_path
 from focus_mm.registry import METRICS
+from focus_mm.utils.files import atomic_path
 
 from .part_weights import best_weights, weighted_accuracy
 from .results_file import Table, describe_data, report, with_mean

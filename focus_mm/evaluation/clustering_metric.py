@@ -8,8 +8,8 @@ import numpy as np
 from mmengine.evaluator import BaseMetric
 
 from focus_mm.clustering import discover
-from focus_mm.errors import InputError, check_choice
 from focus_mm.registry import METRICS
+from focus_mm.utils.errors import InputError, check_choice
 
 from .novelty import distance_to_nearest, novelty_auroc
 from .results_file import describe_data, report, with_mean

@@ -6,8 +6,8 @@ from typing import Any
 
 from mmengine.logging import print_log
 
-from focus_mm.errors import InputError
-from focus_mm.files import write_results
+from focus_mm.utils.errors import InputError
+from focus_mm.utils.files import write_results
 
 from .scores import Scores, mean_scores
 from .table import format_results

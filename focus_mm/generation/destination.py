@@ -10,8 +10,8 @@ from PIL import Image
 
 from focus_mm.datasets.domains import MANIFEST, read_manifest
 from focus_mm.datasets.folders import is_litter
-from focus_mm.errors import InputError
-from focus_mm.files import atomic_path, remove_drafts
+from focus_mm.utils.errors import InputError
+from focus_mm.utils.files import atomic_path, remove_drafts
 
 JPEG_QUALITY = 95
 _FORMATS = {'.jpg': 'JPEG', '.jpeg': 'JPEG', '.png': 'PNG'}

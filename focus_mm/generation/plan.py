@@ -8,7 +8,7 @@ from typing import Any, NamedTuple
 from focus_mm.datasets.class_names import name_key
 from focus_mm.datasets.domains import ROOT, DomainFolders
 from focus_mm.datasets.folders import find_images
-from focus_mm.errors import InputError
+from focus_mm.utils.errors import InputError
 
 from .backend import Backend
 from .restyling import MAX_SIDE

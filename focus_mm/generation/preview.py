@@ -8,8 +8,8 @@ from typing import NamedTuple
 
 from PIL import Image, ImageDraw
 
-from focus_mm.errors import InputError
-from focus_mm.files import atomic_path
+from focus_mm.utils.errors import InputError
+from focus_mm.utils.files import atomic_path
 
 from .backend import Backend, Copy, Job
 from .plan import make_plan

@@ -11,7 +11,7 @@ from importlib.util import find_spec
 from pathlib import Path
 from typing import Any, NamedTuple
 
-from focus_mm.errors import InputError, check_choice
+from focus_mm.utils.errors import InputError, check_choice
 
 from .backend import Restyler
 

@@ -10,7 +10,7 @@ from typing import Any
 import diffusers
 import torch
 
-from focus_mm.errors import InputError
+from focus_mm.utils.errors import InputError
 
 from .sdxl import BASE_MODEL, Sdxl
 

@@ -4,8 +4,8 @@ import os
 from dataclasses import dataclass
 from pathlib import Path
 
-from focus_mm.errors import InputError
-from focus_mm.seeds import stable_seed
+from focus_mm.utils.errors import InputError
+from focus_mm.utils.seeds import stable_seed
 
 
 @dataclass(frozen=True)

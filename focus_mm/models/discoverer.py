@@ -11,8 +11,8 @@ from mmpretrain.structures import DataSample
 from torch import Tensor, nn
 from torch.nn.functional import normalize
 
-from focus_mm.errors import InputError, check_choice
 from focus_mm.registry import MODELS
+from focus_mm.utils.errors import InputError, check_choice
 
 from .frozen_blend import FrozenBlend
 from .heads import BaselineHead

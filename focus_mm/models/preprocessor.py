@@ -7,8 +7,8 @@ import torch
 from mmengine.model import BaseDataPreprocessor
 from torch import Tensor
 
-from focus_mm.errors import check_choice
 from focus_mm.registry import MODELS
+from focus_mm.utils.errors import check_choice
 
 from .augmentation import IMAGENET_MEAN, SUITES, augment_
 

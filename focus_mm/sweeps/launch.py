@@ -18,7 +18,7 @@ from focus_mm.apis.configs import drop_validation
 from focus_mm.apis.machine import add_token_cache
 from focus_mm.engine.checkpoints import list_checkpoints
 from focus_mm.engine.launch import keep_freed_memory
-from focus_mm.errors import InputError
+from focus_mm.utils.errors import InputError
 
 from .runs import Run
 

@@ -5,8 +5,8 @@ from pathlib import Path
 
 from filelock import FileLock
 
-from focus_mm.files import atomic_path
-from focus_mm.spreadsheets import as_text, write_table
+from focus_mm.utils.files import atomic_path
+from focus_mm.utils.spreadsheets import as_text, write_table
 
 from .markup import as_latex, as_markdown
 from .runs import Run

@@ -11,8 +11,8 @@ from typing import Any
 
 from focus_mm.apis.components import check_names
 from focus_mm.apis.configs import LOADERS, load_config
-from focus_mm.errors import InputError
 from focus_mm.models.backbones import backbone_config
+from focus_mm.utils.errors import InputError
 
 from .sweep import Dataset, Options, Row, Sweep
 

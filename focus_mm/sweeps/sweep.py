@@ -9,7 +9,7 @@ from mmengine import Config
 
 from focus_mm.apis.configs import CONFIG_ROOT
 from focus_mm.datasets.benchmarks import load_benchmark
-from focus_mm.errors import InputError, check_choice
+from focus_mm.utils.errors import InputError, check_choice
 
 Options = dict[str, Any]
 """Overrides by dotted key, as for ``--cfg-options``."""

@@ -9,7 +9,7 @@ from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 from matplotlib.text import Text
 
-from focus_mm.files import atomic_path
+from focus_mm.utils.files import atomic_path
 
 _CHARACTERS_PER_INCH = 16
 

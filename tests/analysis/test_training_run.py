@@ -4,7 +4,7 @@ import pytest
 from mmengine import Config
 
 from focus_mm.analysis.training_run import TrainingRun
-from focus_mm.errors import InputError
+from focus_mm.utils.errors import InputError
 
 
 def test_settings_are_read_as_mmengine_wrote_them(tmp_path):

@@ -8,8 +8,8 @@ import torch
 from focus_mm import apis
 from focus_mm.apis import DiscoveryInferencer
 from focus_mm.apis.fine_tuning import plan_schedule
-from focus_mm.errors import InputError
 from focus_mm.evaluation import clustering_metric
+from focus_mm.utils.errors import InputError
 
 
 @pytest.mark.parametrize(('protocol', 'count'), [('discover', 4), ('discover_auto', None)])

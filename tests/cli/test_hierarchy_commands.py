@@ -14,8 +14,8 @@ from focus_mm.cli import main
 from focus_mm.datasets import SquashedCenterView
 from focus_mm.engine.checkpoints import read_checkpoint
 from focus_mm.engine.inverse_decay import InverseDecayLR
-from focus_mm.errors import InputError
 from focus_mm.evaluation import weighted_accuracy
+from focus_mm.utils.errors import InputError
 
 TREE = 'blue;cool;any\ngreen;cool;any\nred;warm;any\nyellow;warm;any\n'
 

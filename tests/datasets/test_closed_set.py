@@ -3,7 +3,7 @@ import pytest
 from PIL import Image
 
 from focus_mm.datasets import ClosedSetDataset, SquashedCenterView
-from focus_mm.errors import InputError
+from focus_mm.utils.errors import InputError
 
 
 def originals(dataset, domain, is_reference=False):

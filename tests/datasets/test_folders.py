@@ -6,7 +6,7 @@ from PIL import Image
 from focus_mm.datasets import TriDomainDataset, folders
 from focus_mm.datasets.class_names import subfolders
 from focus_mm.datasets.folders import OUTPUT_MARKER, find_images
-from focus_mm.errors import InputError
+from focus_mm.utils.errors import InputError
 
 
 def touch(root, *names):

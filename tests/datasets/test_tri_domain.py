@@ -8,7 +8,7 @@ from mmpretrain.datasets import categories
 from focus_mm.datasets import Draw, RandomViews, TriDomainDataset, ViewSampler
 from focus_mm.datasets.benchmarks import load_benchmark
 from focus_mm.datasets.class_names import folder_name, name_key
-from focus_mm.errors import InputError
+from focus_mm.utils.errors import InputError
 
 CARS = load_benchmark('stanford_cars').classes
 

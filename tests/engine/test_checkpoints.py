@@ -6,7 +6,7 @@ import torch
 
 from focus_mm import apis
 from focus_mm.engine.checkpoints import list_checkpoints, read_checkpoint
-from focus_mm.errors import InputError
+from focus_mm.utils.errors import InputError
 
 
 def stop_in_third_epoch(runner):

@@ -5,7 +5,7 @@ import torch
 
 from focus_mm import apis
 from focus_mm.datasets import views
-from focus_mm.errors import InputError
+from focus_mm.utils.errors import InputError
 
 
 @pytest.fixture

@@ -8,7 +8,7 @@ from focus_mm import apis
 from focus_mm.engine import EpisodeHook
 from focus_mm.engine.checkpoints import read_checkpoint
 from focus_mm.engine.cycles import cycle_at
-from focus_mm.errors import InputError
+from focus_mm.utils.errors import InputError
 
 
 def train(make_config, work_dir, method, options):

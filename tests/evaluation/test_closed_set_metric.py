@@ -4,9 +4,9 @@ import numpy as np
 import pytest
 import torch
 
-from focus_mm.errors import InputError
 from focus_mm.evaluation import ClosedSetMetric, weighted_accuracy
 from focus_mm.evaluation.concepts import compare_concepts
+from focus_mm.utils.errors import InputError
 
 
 def sample(domain, right_part, plain=0):

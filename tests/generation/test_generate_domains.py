@@ -11,10 +11,10 @@ from PIL import Image
 
 from focus_mm.cli import main
 from focus_mm.datasets import TriDomainDataset
-from focus_mm.errors import InputError
 from focus_mm.generation import Filters, Shard, generate_domains, restyling
 from focus_mm.generation.backend import BadOutputError
 from focus_mm.generation.destination import Destination
+from focus_mm.utils.errors import InputError
 
 BOTH = ['painting', 'sketch']
 

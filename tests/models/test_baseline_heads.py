@@ -10,11 +10,11 @@ from mmpretrain.structures import DataSample
 from torch import nn
 from torch.nn.functional import cross_entropy, normalize
 
-from focus_mm.errors import InputError
 from focus_mm.models import Features, heads, losses
 from focus_mm.models.heads import Batch
 from focus_mm.models.heads.poincare_ball import PoincareBall
 from focus_mm.models.heads.unit_linear import UnitLinear
+from focus_mm.utils.errors import InputError
 
 CLASSES, WIDTH = 4, 16
 METHODS = dict(

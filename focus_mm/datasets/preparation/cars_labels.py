@@ -8,7 +8,7 @@ import numpy as np
 from scipy.io import loadmat
 from scipy.io.matlab import MatReadError
 
-from focus_mm.errors import InputError
+from focus_mm.utils.errors import InputError
 
 from .download import find, numbered_lines
 from .listing import ClassIndex

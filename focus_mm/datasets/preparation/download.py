@@ -4,7 +4,7 @@ from collections.abc import Callable, Iterator
 from pathlib import Path
 
 from focus_mm.datasets.folders import is_litter
-from focus_mm.errors import InputError
+from focus_mm.utils.errors import InputError
 
 # Enough for the parent of a mirror that doubles its folders: parent/mirror/name/name/data/file.
 MAX_DEPTH = 5

@@ -10,7 +10,7 @@ from typing import NamedTuple
 from focus_mm.datasets.benchmarks import Benchmark
 from focus_mm.datasets.class_names import name_key
 from focus_mm.datasets.folders import find_images
-from focus_mm.errors import InputError
+from focus_mm.utils.errors import InputError
 
 from .download import find, not_found, read_pairs, two_copies
 from .listing import ClassIndex, Listing, SourceImage

@@ -7,8 +7,8 @@ from pathlib import Path
 
 from focus_mm.datasets import hierarchy
 from focus_mm.datasets.benchmarks import Benchmark
-from focus_mm.errors import InputError, check_choice
-from focus_mm.files import atomic_path
+from focus_mm.utils.errors import InputError, check_choice
+from focus_mm.utils.files import atomic_path
 
 from .aircraft import list_aircraft
 from .audit import audit

@@ -7,7 +7,7 @@ import torch
 from mmpretrain.structures import DataSample
 from torch import Tensor, nn
 
-from focus_mm.errors import InputError
+from focus_mm.utils.errors import InputError
 
 from ..losses import gather_batch, pair_contrastive, pairs_within, same_image
 from ..records import Features

@@ -9,8 +9,8 @@ from mmpretrain.structures import DataSample
 from torch import Tensor, nn
 from torch.nn.functional import cross_entropy
 
-from focus_mm.errors import InputError
 from focus_mm.registry import MODELS
+from focus_mm.utils.errors import InputError
 
 from ..losses import gather_batch, masked_contrastive, other_rows, pair_contrastive
 from .baseline_head import Batch

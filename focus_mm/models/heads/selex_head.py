@@ -8,8 +8,8 @@ from sklearn.cluster import KMeans
 from torch import Tensor
 from torch.nn.functional import normalize
 
-from focus_mm.errors import InputError
 from focus_mm.registry import MODELS
+from focus_mm.utils.errors import InputError
 
 from ..losses import pair_contrastive, pairs_within, smoothed_targets
 from ..losses.similarity import distances

@@ -7,8 +7,8 @@ from typing import Any, NamedTuple
 import torch
 from torch import Tensor, nn
 
-from focus_mm.errors import InputError
 from focus_mm.registry import MODELS
+from focus_mm.utils.errors import InputError
 
 
 class Branches(NamedTuple):

@@ -10,8 +10,8 @@ from mmpretrain.structures import DataSample
 from torch import Tensor, nn
 from torch.nn.functional import cross_entropy, linear
 
-from focus_mm.errors import InputError, check_choice
 from focus_mm.registry import MODELS
+from focus_mm.utils.errors import InputError, check_choice
 
 from ..heads.class_statistics import ClassStatistics
 from ..labels import labels_on

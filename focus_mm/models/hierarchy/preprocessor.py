@@ -4,8 +4,8 @@ from typing import Any
 
 import torch
 
-from focus_mm.errors import InputError
 from focus_mm.registry import MODELS
+from focus_mm.utils.errors import InputError
 
 from ..augmentation import SUITES, augment_
 from ..preprocessor import ViewPreprocessor

@@ -8,7 +8,6 @@ from mmpretrain.structures import DataSample
 from safetensors.torch import save_file
 from torch.nn.functional import cross_entropy
 
-from focus_mm.errors import InputError
 from focus_mm.models.hierarchy import (
     ClosedSetPreprocessor,
     GranularityNeck,
@@ -17,6 +16,7 @@ from focus_mm.models.hierarchy import (
     losses,
 )
 from focus_mm.models.hierarchy.head import part_sizes
+from focus_mm.utils.errors import InputError
 
 ANCESTORS = [[0, 0, 1, 2], [0, 0, 0, 1]]
 LABELS = [0, 1, 1, 2, 0, 0]

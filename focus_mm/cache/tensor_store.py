@@ -8,7 +8,7 @@ import numpy as np
 import torch
 from torch import Tensor
 
-from focus_mm.files import atomic_path
+from focus_mm.utils.files import atomic_path
 
 from .file_cache import FileCache
 

@@ -5,7 +5,7 @@ import sys
 
 import torch
 
-from focus_mm.engine.tensor_store import TensorStore
+from focus_mm.cache.tensor_store import TensorStore
 
 
 def filled(folder, recipe, count=4):

@@ -5,7 +5,7 @@ import re
 from collections.abc import Iterable, Sequence
 from pathlib import Path
 
-from focus_mm.files import atomic_path
+from focus_mm.utils.files import atomic_path
 
 _FORMULA = re.compile(r'\s*[=+\-@]')
 

@@ -1,4 +1,4 @@
-from focus_mm.threads import map_ahead
+from focus_mm.utils.threads import map_ahead
 
 
 def test_results_keep_their_order_and_the_input_is_read_only_a_little_ahead():

@@ -1,0 +1,1 @@
+"""Stores of what was computed from images. Their content may be dropped at any time."""

@@ -1,0 +1,1 @@
+"""The few small helpers that every room shares."""
