@@ -1,18 +1,10 @@
-"""Write CSV files that a spreadsheet shows as they were written."""
+"""Write a table."""
 
 import csv
-import re
 from collections.abc import Iterable, Sequence
 from pathlib import Path
 
 from focus_mm.utils.files import atomic_path
-
-_FORMULA = re.compile(r'\s*[=+\-@]')
-
-
-def as_text(cell: str, prefix: str) -> str:
-    """Put ``prefix`` before a cell that a spreadsheet would run as a formula."""
-    return prefix + cell if _FORMULA.match(cell) else cell
 
 
 def write_table(file: Path, header: Sequence[str], rows: Iterable[Iterable[object]]) -> None:

@@ -1,0 +1,20 @@
+"""Write tables that a spreadsheet shows as they were written, and read them as it saves them."""
+
+from .cells import LINKS_FOLDER, as_text, cell_to_path, path_to_cell, restorer
+from .reading import Record, Row, Table, read_columns, read_names, read_table
+from .writing import write_table
+
+__all__ = [
+    'LINKS_FOLDER',
+    'Record',
+    'Row',
+    'Table',
+    'as_text',
+    'cell_to_path',
+    'path_to_cell',
+    'read_columns',
+    'read_names',
+    'read_table',
+    'restorer',
+    'write_table',
+]
