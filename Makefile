@@ -8,7 +8,7 @@ install: $(INSTALLED)
 
 $(INSTALLED): setup.cfg $(wildcard requirements/*.txt)
 	$(PYTHON) -m venv .venv
-	$(BIN)/pip install -e '.[dev,analysis,generation]'
+	$(BIN)/pip install -e '.[dev,analysis,generation,raw]'
 	@# mmengine pulls in the OpenCV build that needs libGL, which servers and containers lack.
 	@$(BIN)/python -c 'import cv2' 2>/dev/null || \
 		$(BIN)/pip install --force-reinstall --no-deps opencv-python-headless

@@ -6,11 +6,10 @@ from collections.abc import Iterable, Sequence
 from pathlib import Path
 from typing import Any
 
-import PIL
 import torch
 from torch import Tensor
 
-from focus_mm.datasets.images import read_image
+from focus_mm.datasets.images import reader_version
 
 _MODELS = Path(__file__).parents[1] / 'models'
 PREFIX_CODE = 'backbones/*.py', 'augment*.py', 'preprocessor.py', 'precision.py'
@@ -20,8 +19,8 @@ ALL_CODE = ('**/*.py',)
 def pixel_recipe(transforms: Sequence[Any]) -> str:
     """Digest a pipeline with its code: an upgrade must not be served what the old code made."""
     classes = [each for transform in transforms for each in type(transform).__mro__[:-1]]
-    sources = map(Path, [inspect.getfile(read_image), *map(inspect.getfile, classes)])
-    settings = transforms, PIL.__version__, torch.__version__
+    sources = map(Path, map(inspect.getfile, classes))
+    settings = transforms, reader_version(), torch.__version__
     return _digest(settings, (source.read_bytes() for source in sources if source.is_file()))
 
 

@@ -1,11 +1,13 @@
 import itertools
+import os
 
 import pytest
 from PIL import Image
 
 from focus_mm.datasets import TriDomainDataset, folders
 from focus_mm.datasets.class_names import subfolders
-from focus_mm.datasets.folders import OUTPUT_MARKER, find_images
+from focus_mm.datasets.folders import OUTPUT_MARKER, find_images, scan_folder
+from focus_mm.datasets.images import formats
 from focus_mm.utils.errors import InputError
 
 
@@ -40,10 +42,57 @@ def test_a_link_leads_outside_but_not_above(tmp_path):
     assert [path.name for path in find_images(tmp_path / 'root')] == ['linked.png', 'own.png']
 
 
-def test_an_image_without_an_extension_is_found_by_its_content(tmp_path):
-    for name in ('download', 'shot 12.03.55', 'old.jpg.bak'):
+def test_a_picture_with_an_odd_extension_or_none_is_found_by_its_content(tmp_path):
+    names = ['download', 'old.jpg.bak', 'saved.jpg_large', 'shot 12.03.55', 'view.php']
+    for name in names:
         Image.new('RGB', (2, 2)).save(tmp_path / name, 'JPEG')
-    assert [path.name for path in find_images(tmp_path)] == ['download', 'shot 12.03.55']
+    for name in ('BMW notes', 'P1 results.log', 'Thumbs.db', 'a.jpg.json'):
+        (tmp_path / name).write_text(name * 9)
+    assert scan_folder(tmp_path) == ([tmp_path / name for name in names], {})
+
+
+def test_what_may_be_a_picture_and_cannot_be_read_is_skipped_with_its_reason(tmp_path, monkeypatch):
+    monkeypatch.setattr(formats, 'why_no_raw', lambda: 'needs an extra')
+    touch(tmp_path, '.a.png', '.b.HEIC.icloud', 'c.svg', 'd.CR3', 'e.jpg.part', '.DS_Store')
+    (tmp_path / 'drawing').write_text('<?xml version="1.0"?>\n<svg/>')
+    (tmp_path / 'drive').symlink_to(tmp_path / 'unmounted')
+    os.mkfifo(tmp_path / 'pipe.png')
+    causes = 'hidden', 'iCloud', 'SVG', 'extra', 'SVG', 'link to nothing', 'named like', 'regular'
+    scan = scan_folder(tmp_path)
+    assert scan.images == []
+    for reason, cause in zip(scan.skipped.values(), causes, strict=True):
+        assert cause in reason
+
+
+def test_a_closed_folder_is_skipped_by_a_scan_and_stops_a_search(tmp_path, monkeypatch):
+    def scandir(path, listing=os.scandir):
+        if str(path).endswith('private'):
+            raise PermissionError(13, 'Permission denied')
+        return listing(path)
+
+    touch(tmp_path, 'a.png', 'private/b.png')
+    monkeypatch.setattr(os, 'scandir', scandir)
+    reason = 'the folder cannot be listed (Permission denied)'
+    assert scan_folder(tmp_path) == ([tmp_path / 'a.png'], {tmp_path / 'private': reason})
+    with pytest.raises(InputError, match='private: the folder cannot be listed'):
+        find_images(tmp_path)
+    with pytest.raises(InputError, match=r'Cannot list .*private'):
+        scan_folder(tmp_path / 'private')
+
+
+def test_bins_and_snapshots_are_not_input_but_a_class_called_trash_is(tmp_path):
+    bins = '#recycle', '$Recycle.Bin', '@Recycle', '~snapshot', '.Trash-1000', '@GMT-2024.01.01'
+    touch(tmp_path, *(f'{name}/a.png' for name in (*bins, 'recycled', 'trash')))
+    assert [path.parent.name for path in find_images(tmp_path)] == ['recycled', 'trash']
+
+
+def test_no_link_leads_into_an_excluded_folder_or_an_output(tmp_path):
+    touch(tmp_path, 'in/a.png', 'in/mine/deep/b.png', f'out/{OUTPUT_MARKER}', 'out/0/c.png')
+    for number, target in enumerate(['in/mine', 'in/mine/deep', 'out', 'out/0']):
+        (tmp_path / f'in/link{number}').symlink_to(tmp_path / target)
+    scan = scan_folder(tmp_path / 'in', exclude=[tmp_path / 'in/link0', tmp_path])
+    assert scan == ([tmp_path / 'in/a.png'], {})
+    assert find_images(tmp_path / 'out') == [tmp_path / 'out/0/c.png']
 
 
 def test_too_many_images_are_refused(tmp_path, monkeypatch):

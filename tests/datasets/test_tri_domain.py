@@ -7,7 +7,8 @@ from mmpretrain.datasets import categories
 
 from focus_mm.datasets import Draw, RandomViews, TriDomainDataset, ViewSampler
 from focus_mm.datasets.benchmarks import load_benchmark
-from focus_mm.datasets.class_names import folder_name, name_key
+from focus_mm.datasets.class_names import name_key
+from focus_mm.datasets.preparation.listing import prepared_folder
 from focus_mm.utils.errors import InputError
 
 CARS = load_benchmark('stanford_cars').classes
@@ -25,7 +26,9 @@ def labels_by_folder(dataset):
 @pytest.fixture
 def cars(tmp_path, make_domain):
     for domain in ('real', 'sketch'):
-        make_domain(tmp_path / domain, [folder_name(CARS[i]) for i in (1, 3, 5, 100, 173)], count=1)
+        make_domain(
+            tmp_path / domain, [prepared_folder(CARS[i]) for i in (1, 3, 5, 100, 173)], count=1
+        )
     return dict(data_root=tmp_path, source='real', benchmark='stanford_cars')
 
 
@@ -40,7 +43,7 @@ def cars(tmp_path, make_domain):
 def test_fine_grained_lists_match_mmpretrain(name, total, known, theirs):
     benchmark = load_benchmark(name)
     assert benchmark.classes == list(theirs)
-    assert len({name_key(folder_name(each)) for each in benchmark.classes}) == total
+    assert len({name_key(prepared_folder(each)) for each in benchmark.classes}) == total
     assert len(benchmark.known_indices('first')) == len(benchmark.known_indices('ssb')) == known
 
 

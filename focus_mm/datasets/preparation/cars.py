@@ -3,12 +3,11 @@
 from pathlib import Path
 
 from focus_mm.datasets.benchmarks import Benchmark
-from focus_mm.datasets.class_names import folder_name
 from focus_mm.datasets.folders import find_images
 
 from .cars_labels import LABEL_FILES, read_mat, read_split_labels
 from .download import find, find_all, not_found, two_copies, undoubled
-from .listing import ClassIndex, Listing, SourceImage
+from .listing import ClassIndex, Listing, SourceImage, prepared_folder
 
 SPLIT_NAMES = ('train', 'val', 'valid', 'validation', 'test')
 
@@ -90,7 +89,7 @@ def _labelled_but_absent(
     """Use the label files that come with some class folders to name the missing images."""
     destinations = {image.destination for image in present}
     labelled = [
-        SourceImage(parent / folder_name(name) / file, name, _prefix(parent))
+        SourceImage(parent / prepared_folder(name) / file, name, _prefix(parent))
         for parent in parents
         if (split := _prefix(parent).removesuffix('_')) in LABEL_FILES
         for file, name in read_split_labels(download, split, classes) or []

@@ -4,7 +4,7 @@ import re
 from dataclasses import dataclass, field
 from pathlib import Path
 
-from focus_mm.datasets.class_names import folder_name, name_key
+from focus_mm.datasets.class_names import name_key
 from focus_mm.utils.errors import InputError
 
 
@@ -23,7 +23,7 @@ class SourceImage:
     @property
     def destination(self) -> Path:
         """Where the image goes, relative to the domain folder."""
-        return Path(folder_name(self.class_name), self.prefix + self.path.name)
+        return Path(prepared_folder(self.class_name), self.prefix + self.path.name)
 
 
 @dataclass
@@ -64,6 +64,11 @@ class ClassIndex:
                 'Use the original annotation file.'
             )
         return self._by_number[number]
+
+
+def prepared_folder(class_name: str) -> str:
+    """Return the folder of a benchmark's class. A slash becomes a hyphen, which spells the same."""
+    return class_name.replace('/', '-')
 
 
 def _letters_and_digits(name: str) -> str:
