@@ -11,7 +11,7 @@ import numpy as np
 
 from focus_mm.apis import DiscoveryInferencer
 from focus_mm.datasets import TriDomainDataset
-from focus_mm.engine.launch import keep_freed_memory
+from focus_mm.utils.memory import keep_freed_memory
 
 CARS_40 = dict(benchmark='stanford_cars', classes=40, num_known=40)
 SETS = {

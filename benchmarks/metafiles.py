@@ -9,7 +9,7 @@ from pathlib import Path
 
 import yaml
 
-from focus_mm.apis.configs import CONFIG_ROOT, shipped_configs
+from focus_mm.engine.config.files import CONFIG_ROOT, shipped_configs
 from focus_mm.sweeps import Sweep, load_sweep
 
 

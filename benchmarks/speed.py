@@ -26,12 +26,12 @@ from speed_commands import time_commands
 from speed_data import make_data_root, shuffled_images
 
 from focus_mm import apis
-from focus_mm.apis.configs import drop_validation
 from focus_mm.datasets import TriDomainDataset
-from focus_mm.engine.launch import keep_freed_memory
+from focus_mm.engine.config.files import drop_validation
 from focus_mm.evaluation.scores import score_clusters
 from focus_mm.models.backbones import backbone_config
 from focus_mm.models.frozen_blend import nearest_neighbour_error
+from focus_mm.utils.memory import keep_freed_memory
 
 BASELINES = 'reference', 'tuned'
 CARS40 = dict(benchmark='stanford_cars', classes=40, num_known=20, holdout=0.3, targets='sketch')

@@ -13,8 +13,8 @@ import torch
 from mmpretrain.structures import DataSample
 
 from focus_mm.datasets.benchmarks import load_benchmark
-from focus_mm.engine.launch import keep_freed_memory
 from focus_mm.models.hierarchy import GranularityNeck, HierarchyHead, TimmBranches
+from focus_mm.utils.memory import keep_freed_memory
 
 BATCH = 32
 WEIGHTS = dict(

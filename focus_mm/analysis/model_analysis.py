@@ -6,13 +6,11 @@ from itertools import combinations
 from pathlib import Path
 
 import numpy as np
-from mmengine.dataset import Compose
-from mmengine.device import get_device
 
-from focus_mm.apis.agreement import check_split
-from focus_mm.apis.loading import load_trained
 from focus_mm.datasets import TriDomainDataset
 from focus_mm.datasets.class_names import name_key
+from focus_mm.engine.config.agreement import check_split
+from focus_mm.engine.loading import load_trained
 from focus_mm.utils.errors import InputError
 from focus_mm.utils.files import write_results
 from focus_mm.visualization.charts import draw_entropies, draw_losses, draw_tsne
@@ -92,9 +90,8 @@ def _names(checkpoints: Sequence[Path], names: Sequence[str] | None) -> Sequence
 
 
 def _load(checkpoint: Path) -> Subject:
-    loaded = load_trained(checkpoint)
-    loaded.model.amp = False
-    return Subject(loaded.model.to(get_device()).eval(), Compose(loaded.config.test_pipeline))
+    loaded = load_trained(checkpoint, amp=False)
+    return Subject(loaded.model, loaded.pipeline)
 
 
 def _shared_dataset(

@@ -14,7 +14,7 @@ from mmpretrain.structures import DataSample
 from torch import Tensor
 from torch.nn.functional import normalize
 
-from focus_mm.engine.recipes import model_recipe
+from focus_mm.engine.fingerprints import prefix_fingerprint
 from focus_mm.models import CategoryDiscoverer
 
 from .batches import batches
@@ -34,8 +34,7 @@ class Subject:
     @cached_property
     def prefix_recipe(self) -> str:
         """Equal for models whose frozen blocks give the same tokens for an image file."""
-        weights = self.model.backbone.prefix_state().values()
-        return model_recipe(self.model, weights, (), self.pipeline.transforms)
+        return prefix_fingerprint(self.model, self.pipeline.transforms)
 
 
 class Observation(NamedTuple):

@@ -1,13 +1,43 @@
-"""The Python interface behind the commands."""
+"""The Python interface behind the commands.
 
-from .configs import load_config
-from .discovery import Discovery
-from .experiments import test, train
-from .fine_tuning import fine_tune
-from .hierarchy import explain, export
-from .inferencer import DiscoveryInferencer
-from .outputs import export_clusters, save_discovery
+Each name is imported on first use, so that a program waits only for the libraries that it needs.
+"""
 
+import importlib
+from typing import TYPE_CHECKING
+
+if TYPE_CHECKING:
+    from focus_mm.engine.config.files import load_config
+    from focus_mm.engine.experiments import test, train
+
+    from .discovery import Discovery
+    from .fine_tuning import fine_tune
+    from .hierarchy import explain, export
+    from .inferencer import DiscoveryInferencer
+    from .outputs import export_clusters, save_discovery
+else:
+
+    def __getattr__(name: str) -> object:
+        if name not in _HOMES:
+            raise AttributeError(f'module {__name__!r} has no attribute {name!r}')
+        return getattr(importlib.import_module(_HOMES[name]), name)
+
+    def __dir__() -> list[str]:
+        return __all__
+
+
+_HOMES = {
+    'Discovery': 'focus_mm.apis.discovery',
+    'DiscoveryInferencer': 'focus_mm.apis.inferencer',
+    'explain': 'focus_mm.apis.hierarchy',
+    'export': 'focus_mm.apis.hierarchy',
+    'export_clusters': 'focus_mm.apis.outputs',
+    'fine_tune': 'focus_mm.apis.fine_tuning',
+    'load_config': 'focus_mm.engine.config.files',
+    'save_discovery': 'focus_mm.apis.outputs',
+    'test': 'focus_mm.engine.experiments',
+    'train': 'focus_mm.engine.experiments',
+}
 __all__ = [
     'Discovery',
     'DiscoveryInferencer',

@@ -6,14 +6,13 @@ import torch
 from mmengine import Config
 
 from focus_mm.datasets.domains import ROOT
+from focus_mm.engine.config.files import drop_validation, load_config
+from focus_mm.engine.experiments import train
 from focus_mm.models.backbones import backbone_config
 from focus_mm.models.frozen_blend import share_to_train
 from focus_mm.utils.errors import InputError
 
-from .configs import drop_validation, load_config
-from .experiments import train
-from .inferencer import DiscoveryInferencer, labelled_dataset
-from .loading import DEFAULT_BACKBONE
+from .inferencer import DEFAULT_BACKBONE, DiscoveryInferencer, labelled_dataset
 
 _STEPS = 180
 """About the length of the schedule with which the recipe was developed."""

@@ -11,14 +11,13 @@ from mmengine import Config
 
 from focus_mm.datasets.class_names import name_key
 from focus_mm.engine.checkpoints import Checkpoint, load_own_weights, read_checkpoint
+from focus_mm.engine.config.components import typed_settings
 from focus_mm.evaluation.concepts import compare_concepts
 from focus_mm.models.hierarchy.deployed import FineBranch
 from focus_mm.models.hierarchy.head import PARTS
 from focus_mm.registry import MODELS
 from focus_mm.utils.errors import InputError, check_choice
 from focus_mm.utils.files import atomic_path
-
-from .components import typed_settings
 
 _EXPORTABLE = {
     'ImageClassifier',

@@ -9,7 +9,6 @@ import numpy as np
 import torch
 from mmengine import Config
 from mmengine.dataset import Compose, default_collate
-from mmengine.device import get_device
 from mmpretrain.apis.base import BaseInferencer
 from mmpretrain.structures import DataSample
 from tqdm import tqdm
@@ -21,16 +20,16 @@ from focus_mm.datasets import TriDomainDataset
 from focus_mm.datasets.domains import ROOT
 from focus_mm.datasets.folders import find_images
 from focus_mm.datasets.images import UnreadableImageError
-from focus_mm.engine.recipes import ALL_CODE, model_recipe, pixel_recipe
+from focus_mm.engine.loading import LabelledEmbeddings as References
+from focus_mm.engine.loading import load_pretrained, load_trained
 from focus_mm.models.backbones.timm_weights import ARCHITECTURES
-from focus_mm.models.precision import has_native_bf16
 from focus_mm.utils.errors import InputError
 from focus_mm.utils.threads import map_ahead
 from focus_mm.visualization import ClusterInfo
 
 from .discovery import Discovery
-from .loading import DEFAULT_BACKBONE, References, load_pretrained, load_trained
 
+DEFAULT_BACKBONE = 'vit_small_patch14_dinov2.lvd142m'
 Inputs = str | Path | Sequence[str | Path]
 _CACHE_BYTES = 2 * 2**30
 
@@ -67,14 +66,13 @@ class DiscoveryInferencer(BaseInferencer):
     ) -> None:
         if pretrained is False:
             raise InputError('Random weights discover nothing. Leave pretrained=True.')
-        loaded = load_pretrained(str(model)) if pretrained is True else load_trained(pretrained)
-        loaded.model.amp = amp
+        if pretrained is True:
+            loaded = load_pretrained(str(model), device, amp)
+        else:
+            loaded = load_trained(pretrained, device, amp)
         loaded.model._config = loaded.config
-        super().__init__(loaded.model, device=device or get_device())
-        if amp is None:
-            backbone = self.model.backbone
-            self.model.amp = has_native_bf16(backbone.pos_embed.device)
-            backbone.quantise_prefix_if_harmless()
+        super().__init__(loaded.model, device=loaded.model.backbone.device)
+        self.loaded = loaded
         self.weights = loaded.weights
         self.references = loaded.references
 
@@ -184,12 +182,10 @@ class DiscoveryInferencer(BaseInferencer):
             return error.reason
 
     def _open_store(self) -> TensorStore:
-        share = self.model.blend and self.model.blend.trained_share
-        pixels = pixel_recipe(self.pipeline.transforms)
-        settings = self.config.model.to_dict(), pixels, self.model.feature, share
-        recipe = model_recipe(self.model, self.model.state_dict().values(), ALL_CODE, *settings)
         shape = (self.model.embedding_width,)
-        return TensorStore(cache_root() / 'embeddings', recipe, shape, torch.float32)
+        return TensorStore(
+            cache_root() / 'embeddings', self.loaded.fingerprint, shape, torch.float32
+        )
 
     def embed_labelled(
         self, folder: str | Path, batch_size: int | None = None

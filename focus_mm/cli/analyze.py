@@ -18,7 +18,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 def run(args: argparse.Namespace) -> None:
     from focus_mm.analysis import analyze
     from focus_mm.analysis.summaries import summarise_models
-    from focus_mm.engine.launch import keep_freed_memory
+    from focus_mm.utils.memory import keep_freed_memory
 
     keep_freed_memory()
     results = analyze(

@@ -31,7 +31,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 def run(args: argparse.Namespace) -> None:
     from focus_mm.analysis import check_domains
     from focus_mm.analysis.summaries import summarise_domains
-    from focus_mm.engine.launch import keep_freed_memory
+    from focus_mm.utils.memory import keep_freed_memory
 
     keep_freed_memory()
     results = check_domains(

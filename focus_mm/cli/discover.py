@@ -35,10 +35,9 @@ def run(args: argparse.Namespace) -> None:
         raise InputError('--export needs a folder of its own. Choose one that does not hold --out.')
 
     from focus_mm.apis import DiscoveryInferencer, export_clusters, fine_tune, save_discovery
-    from focus_mm.apis.inferencer import labelled_dataset, list_inputs
-    from focus_mm.apis.loading import DEFAULT_BACKBONE
+    from focus_mm.apis.inferencer import DEFAULT_BACKBONE, labelled_dataset, list_inputs
     from focus_mm.apis.outputs import check_export_folder
-    from focus_mm.engine.launch import keep_freed_memory
+    from focus_mm.utils.memory import keep_freed_memory
 
     # Whatever can be refused is refused before the long steps.
     list_inputs(args.images, args.num_clusters)

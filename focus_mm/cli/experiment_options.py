@@ -33,9 +33,9 @@ def add_experiment_arguments(parser: argparse.ArgumentParser) -> None:
 
 def config_from(args: argparse.Namespace) -> 'Config':
     """Load the config and apply the shared flags to it."""
-    from focus_mm.apis.configs import LOADERS, load_config
-    from focus_mm.apis.machine import set_amp
-    from focus_mm.engine.launch import keep_freed_memory
+    from focus_mm.engine.config.files import LOADERS, load_config
+    from focus_mm.engine.config.machine import set_amp
+    from focus_mm.utils.memory import keep_freed_memory
 
     keep_freed_memory()
     # mmengine collects garbage whenever it builds a dataset. What was imported is not garbage.

@@ -49,7 +49,7 @@ def run(args: argparse.Namespace) -> None:
 
 def _show_parts(cfg: 'Config', out_dir: str, count: int) -> None:
     from focus_mm.analysis import ShowPartsHook
-    from focus_mm.apis.configs import uses_our_dataset
+    from focus_mm.engine.config.files import uses_our_dataset
 
     if cfg.model.type != 'focus_mm.CategoryDiscoverer' or not uses_our_dataset(cfg.test_dataloader):
         raise InputError(

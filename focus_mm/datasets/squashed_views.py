@@ -7,7 +7,6 @@ from PIL import Image
 
 from focus_mm.registry import TRANSFORMS
 
-from .images import read_image
 from .views import CenterView, RandomViews
 
 
@@ -16,8 +15,12 @@ from .views import CenterView, RandomViews
 class SquashedCenterView(CenterView):
     """The central ``crop`` of each side."""
 
-    def decode(self, path: str) -> np.ndarray:
-        square = _squashed(path, round(self.size / self.crop))
+    @property
+    def min_side(self) -> int:
+        return 2 * round(self.size / self.crop)
+
+    def shrink(self, image: Image.Image) -> np.ndarray:
+        square = _squashed(image, self.min_side // 2)
         start = (len(square) - self.size) // 2
         return square[start : start + self.size, start : start + self.size]
 
@@ -27,10 +30,13 @@ class SquashedCenterView(CenterView):
 class SquashedRandomViews(RandomViews):
     """Random resized crops of a square, whose side is 256 for views of 224."""
 
-    def decode(self, path: str) -> np.ndarray:
-        return _squashed(path, round(self.size * 256 / 224))
+    @property
+    def min_side(self) -> int:
+        return 2 * round(self.size * 256 / 224)
+
+    def shrink(self, image: Image.Image) -> np.ndarray:
+        return _squashed(image, self.min_side // 2)
 
 
-def _squashed(path: str, side: int) -> np.ndarray:
-    image = read_image(path, min_side=2 * side)
+def _squashed(image: Image.Image, side: int) -> np.ndarray:
     return np.array(image.resize((side, side), Image.Resampling.BICUBIC))

@@ -36,16 +36,25 @@ class Views:
         self.read: Callable[[str], np.ndarray] = self.decode
         """An image cache puts itself here."""
 
-    def decode(self, path: str) -> np.ndarray:
+    @property
+    def min_side(self) -> int:
+        """How small a large file may be decoded."""
+        raise NotImplementedError
+
+    def shrink(self, image: Image.Image) -> np.ndarray:
         """Return the (H, W, 3) pixels that all views of this image are cut from."""
         raise NotImplementedError
+
+    def decode(self, path: str) -> np.ndarray:
+        return self.shrink(read_image(path, self.min_side))
 
     def cut(self, pixels: Tensor, seed: int) -> Tensor:
         """Turn (3, H, W) pixels into a (3, size, size) view."""
         return pixels
 
     def __call__(self, record: dict[str, Any]) -> dict[str, Any]:
-        pixels = torch.from_numpy(self.read(record['img_path'])).permute(2, 0, 1)
+        array = self.shrink(record['image']) if 'image' in record else self.read(record['img_path'])
+        pixels = torch.from_numpy(array).permute(2, 0, 1)
         seeds = record.get('view_seeds', [0])
         views = torch.stack([self.cut(pixels, seed).contiguous() for seed in seeds])
         return dict(inputs=views, view_seeds=torch.tensor(seeds))
@@ -58,8 +67,11 @@ class CenterView(Views):
 
     crop: float = 0.875
 
-    def decode(self, path: str) -> np.ndarray:
-        image = read_image(path, min_side=3 * self.size)
+    @property
+    def min_side(self) -> int:
+        return 3 * self.size
+
+    def shrink(self, image: Image.Image) -> np.ndarray:
         side = self.crop * min(image.size)
         left, top = (image.width - side) / 2, (image.height - side) / 2
         box = left, top, left + side, top + side
@@ -77,11 +89,13 @@ class RandomViews(Views):
     scale: tuple[float, float] = (0.5, 1.0)
     flip_prob: float = 0.5
 
-    def decode(self, path: str) -> np.ndarray:
-        """Shrink the image as far as leaves its smallest crop ``size`` pixels across."""
-        side = math.ceil(self.size * math.sqrt(_MAX_RATIO / max(self.scale[0], 0.01)))
-        image = read_image(path, min_side=side)
-        if (factor := side / min(image.size)) < 1:
+    @property
+    def min_side(self) -> int:
+        """As small as leaves the smallest crop ``size`` pixels across."""
+        return math.ceil(self.size * math.sqrt(_MAX_RATIO / max(self.scale[0], 0.01)))
+
+    def shrink(self, image: Image.Image) -> np.ndarray:
+        if (factor := self.min_side / min(image.size)) < 1:
             shrunk = round(factor * image.width), round(factor * image.height)
             image = image.resize(shrunk, Image.Resampling.BICUBIC)
         return np.array(image)
@@ -110,9 +124,12 @@ class RandomCropViews(Views):
     crop: float = 0.875
     flip_prob: float = 0.5
 
-    def decode(self, path: str) -> np.ndarray:
-        side = round(self.size / self.crop)
-        return np.array(vision.resize(read_image(path, side), [side], InterpolationMode.BICUBIC))
+    @property
+    def min_side(self) -> int:
+        return round(self.size / self.crop)
+
+    def shrink(self, image: Image.Image) -> np.ndarray:
+        return np.array(vision.resize(image, [self.min_side], InterpolationMode.BICUBIC))
 
     def cut(self, pixels: Tensor, seed: int) -> Tensor:
         random = np.random.default_rng([seed, 1])

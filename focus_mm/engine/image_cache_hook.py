@@ -17,7 +17,7 @@ from focus_mm.registry import HOOKS
 from focus_mm.utils.files import atomic_path
 from focus_mm.utils.threads import map_ahead
 
-from .recipes import pixel_recipe
+from .fingerprints import pixel_fingerprint
 
 
 @dataclass(frozen=True)
@@ -63,7 +63,7 @@ class ImageCacheHook(Hook):
         views, *_ = getattr(getattr(dataset, 'pipeline', None), 'transforms', None) or [None]
         if not isinstance(views, Views) or getattr(dataset, 'read_tokens', None):
             return
-        store = ImageStore(self.folder, pixel_recipe([views]), views.decode)
+        store = ImageStore(self.folder, pixel_fingerprint([views]), views.decode)
         images = [dataset.get_data_info(index)['img_path'] for index in range(len(dataset))]
         spare = self._make_room(store, images) / runner.world_size
         own_share = images[runner.rank :: runner.world_size]

@@ -1,16 +1,13 @@
 """Start mmengine's Runner."""
 
-import ctypes
 import logging
 import os
-import platform
 
 import torch
 from mmengine import Config
 from mmengine.registry import RUNNERS
 from mmengine.runner import Runner
 
-_M_TRIM_THRESHOLD, _M_MMAP_MAX = -1, -4
 _WORLD_SIZES = dict(pytorch='WORLD_SIZE', slurm='SLURM_NTASKS', mpi='OMPI_COMM_WORLD_SIZE')
 _NOISE = (
     # About mmengine's own calls, whenever it saves.
@@ -20,14 +17,6 @@ _NOISE = (
     # A line or two for each weight.
     *('paramwise_options --', 'is skipped since its requires_grad'),
 )
-
-
-def keep_freed_memory() -> None:
-    """Stop glibc handing each large tensor back to the system, only to fault it in again."""
-    if platform.libc_ver()[0] == 'glibc' and not torch.cuda.is_available():
-        libc = ctypes.CDLL(None)
-        libc.mallopt(_M_MMAP_MAX, 0)
-        libc.mallopt(_M_TRIM_THRESHOLD, 2**31 - 1)
 
 
 def count_processes(cfg: Config) -> int:

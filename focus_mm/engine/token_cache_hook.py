@@ -20,7 +20,7 @@ from focus_mm.datasets import Draw
 from focus_mm.datasets.views import Views
 from focus_mm.registry import HOOKS
 
-from .recipes import PREFIX_CODE, model_recipe, pixel_recipe
+from .fingerprints import pixel_fingerprint, prefix_fingerprint
 from .runners import bare_model
 
 _VIEWS_PER_BATCH = 32
@@ -102,9 +102,9 @@ class TokenCacheHook(Hook):
     def _open_store(self, model: Any, dataset: Any, training: bool) -> TensorStore:
         backbone = model.backbone
         augmentation = training and model.data_preprocessor.augmentation
-        settings = pixel_recipe(dataset.pipeline.transforms), augmentation
-        recipe = model_recipe(model, backbone.prefix_state().values(), PREFIX_CODE, *settings)
-        shape = backbone.pos_embed.shape[1], backbone.embed_dims
+        settings = pixel_fingerprint(dataset.pipeline.transforms), augmentation
+        recipe = prefix_fingerprint(model, *settings)
+        shape = backbone.num_tokens, backbone.embed_dims
         return TensorStore(self.folder, recipe, shape, model.token_dtype)
 
 

@@ -3,7 +3,7 @@
 from focus_mm import mmpretrain_models  # noqa: F401
 
 from . import hierarchy, regularisers
-from .backbones import DiscoveryViT
+from .backbones import Backbone, DiscoveryViT, TimmViT
 from .discoverer import CategoryDiscoverer
 from .heads import CosineClsHead, UFAHead
 from .necks import APLNeck, ClsNeck, DCPDNeck
@@ -12,12 +12,14 @@ from .records import Features, Tokens
 
 __all__ = [
     'APLNeck',
+    'Backbone',
     'CategoryDiscoverer',
     'ClsNeck',
     'CosineClsHead',
     'DCPDNeck',
     'DiscoveryViT',
     'Features',
+    'TimmViT',
     'Tokens',
     'UFAHead',
     'ViewPreprocessor',

@@ -12,12 +12,14 @@ from torch import Tensor
 from torch.nn.functional import affine_grid, conv2d, grid_sample, pad
 from torchvision.transforms.v2 import functional as vision
 
+from focus_mm.utils.devices import send
+
+from .records import Normalisation
+
 Operation = Callable[[Tensor, Tensor], Tensor]
 Stage = tuple[float, *tuple[Operation, ...]]
 """A probability, and the operations of which one is then chosen."""
 Suite = Sequence[Stage]
-
-IMAGENET_MEAN = 0.485, 0.456, 0.406
 
 
 def scale_brightness(images: Tensor, factors: Tensor) -> Tensor:
@@ -66,11 +68,11 @@ def blur(images: Tensor, draws: Tensor) -> Tensor:
 
 
 def cut_out(images: Tensor, draws: Tensor) -> Tensor:
-    """Blank a square of half the side, centred anywhere, with the colour that normalises to 0."""
+    """Blank a square of half the side, centred anywhere, with ImageNet's mean colour."""
     side = images.shape[-1]
     positions = (torch.arange(side, device=images.device) + 0.5) / side
     rows, columns = (positions - draws[:, :2].T[..., None]).abs() < 0.25
-    for channel, mean in zip(images.unbind(1), IMAGENET_MEAN, strict=True):
+    for channel, mean in zip(images.unbind(1), Normalisation().mean, strict=True):
         channel.masked_fill_(rows[:, :, None] & columns[:, None, :], mean)
     return images
 
@@ -144,6 +146,6 @@ def augment_(images: Tensor, seeds: Sequence[int], suite: Suite) -> None:
         for index, operation in enumerate(operations):
             chosen = (choices == index).nonzero()[:, 0]
             if len(chosen):
-                parameters = own[chosen, 1:].to(images.device, non_blocking=True)
-                rows = chosen.to(images.device, non_blocking=True)
+                parameters = send(own[chosen, 1:], images.device)
+                rows = send(chosen, images.device)
                 images[rows] = operation(images[rows], parameters)

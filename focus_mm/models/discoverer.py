@@ -12,12 +12,13 @@ from torch import Tensor, nn
 from torch.nn.functional import normalize
 
 from focus_mm.registry import MODELS
+from focus_mm.utils.devices import autocast_dtype
 from focus_mm.utils.errors import InputError, check_choice
 
+from .backbones import Backbone
 from .frozen_blend import FrozenBlend
 from .heads import BaselineHead
 from .losses import entropy, free_energy
-from .precision import has_native_bf16
 from .records import Features
 
 
@@ -26,15 +27,15 @@ class CategoryDiscoverer(BaseModel):
     """Embed images for clustering. The neck is the representation and the head is the method.
 
     Args:
-        backbone: A config of ``DiscoveryViT``.
+        backbone: A config of a ``Backbone``, such as ``DiscoveryViT`` or ``TimmViT``.
         neck: Its ``in_channels`` come from the backbone. Without a neck, ``z`` is the class token.
         head: Its ``in_channels`` come from the neck, and its ``token_channels``, if it takes them,
             from the backbone. Only training needs one.
         feature: What is clustered: ``z``, ``cls``, ``part``, ``unprojected`` (whichever of the
             last two the neck projects, or their sum) or ``head`` (the head's own embedding).
         blend: Arguments of a ``FrozenBlend``, which joins that with the pretrained class token.
-        amp: Run the backbone in bfloat16. The neck, losses and statistics stay in fp32. By
-            default it trains in bfloat16 where the device has that type, and is tested in fp32.
+        amp: Run the backbone in 16 bits. The neck, losses and statistics stay in fp32. By
+            default it trains in 16 bits where the device has them, and is tested in fp32.
         regulariser: A module that returns further losses when it is called with this model and
             the ``inputs``, ``tokens``, ``features`` and ``data_samples`` of a step.
         data_preprocessor: A config of ``ViewPreprocessor``.
@@ -51,10 +52,19 @@ class CategoryDiscoverer(BaseModel):
         data_preprocessor: dict[str, Any] | None = None,
         regulariser: dict[str, Any] | None = None,
     ) -> None:
-        super().__init__({'type': 'focus_mm.ViewPreprocessor', **(data_preprocessor or {})})
+        network = MODELS.build(backbone)
+        if not isinstance(network, Backbone):
+            raise InputError(
+                f'{type(network).__name__} has no frozen prefix and trained tail. Use '
+                'focus_mm.DiscoveryViT, focus_mm.TimmViT or another focus_mm.models.Backbone.'
+            )
+        expected = dict(network.normalisation._asdict(), type='focus_mm.ViewPreprocessor')
+        super().__init__(expected | (data_preprocessor or {}))
         self.feature = check_choice('feature', feature, ['z', 'cls', 'part', 'unprojected', 'head'])
         self.amp = amp
-        self.backbone = MODELS.build(backbone)
+        self.loss_is_scaled = False
+        """Set by an optimiser wrapper that scales the loss, as training in float16 needs."""
+        self.backbone = network
         width = self.backbone.embed_dims
         self.neck = MODELS.build({'in_channels': width, **neck}) if neck else None
         self.head = self._build_head(head) if head else None
@@ -99,30 +109,32 @@ class CategoryDiscoverer(BaseModel):
     @property
     def token_dtype(self) -> torch.dtype:
         """The type in which the backbone runs, in the model's present mode."""
-        by_default = self.training and has_native_bf16(self.backbone.pos_embed.device)
-        return torch.bfloat16 if (by_default if self.amp is None else self.amp) else torch.float32
+        if not (self.training if self.amp is None else self.amp):
+            return torch.float32
+        allow_float16 = self.loss_is_scaled or not self.training
+        return autocast_dtype(self.backbone.device, bool(self.amp), allow_float16)
 
     @property
     @torch.no_grad()
     def embedding_width(self) -> int:
-        return self.embed(self.backbone.pos_embed).shape[1]
+        shape = 1, self.backbone.num_tokens, self.backbone.embed_dims
+        return self.embed(torch.ones(shape, device=self.backbone.device)).shape[1]
 
     def autocast(self) -> AbstractContextManager[Any]:
         """Return the context in which the backbone runs."""
         if self.token_dtype == torch.float32:
             return nullcontext()
-        # With cached casts, the gradients of a batch's chunks would add up in bfloat16.
-        device = self.backbone.pos_embed.device.type
-        return torch.autocast(device, torch.bfloat16, cache_enabled=False)
+        # With cached casts, the gradients of a batch's chunks would add up in 16 bits.
+        return torch.autocast(self.backbone.device.type, self.token_dtype, cache_enabled=False)
 
     def prefix(self, inputs: Tensor) -> Tensor:
-        """Run the frozen blocks: (B, V, 3, H, W) images to (B, V, 1 + N, D) tokens."""
+        """Run the frozen blocks: (B, V, 3, H, W) images to (B, V, L, D) tokens."""
         with self.autocast():
             tokens = self.backbone.prefix(inputs.flatten(0, 1))
         return tokens.to(self.token_dtype).unflatten(0, inputs.shape[:2])
 
     def features(self, tokens: Tensor) -> Features:
-        """Run the trained blocks and the neck on (M, 1 + N, D) tokens."""
+        """Run the trained blocks and the neck on (M, L, D) tokens."""
         with self.autocast():
             output = self.backbone.tail(tokens, self.needs_patches)
         if self.neck:
@@ -150,7 +162,7 @@ class CategoryDiscoverer(BaseModel):
         return self.head.loss(self.for_head(features), data_samples) | {'spread': spread}
 
     def embed(self, tokens: Tensor) -> Tensor:
-        """Turn (M, 1 + N, D) tokens into the unit vectors that are clustered."""
+        """Turn (M, L, D) tokens into the unit vectors that are clustered."""
         return self._join(*self._trained_and_frozen(tokens))
 
     def embed_references(self, batches: Iterable[dict[str, Any]]) -> tuple[Tensor, Tensor]:

@@ -6,7 +6,9 @@ import torch
 from mmpretrain.structures import DataSample
 from torch import Tensor
 
+from focus_mm.utils.devices import send
+
 
 def labels_on(device: torch.device, data_samples: Sequence[DataSample]) -> Tensor:
     """Return the (B,) classes in one copy, for which the host does not wait."""
-    return torch.cat([sample.gt_label for sample in data_samples]).to(device, non_blocking=True)
+    return send(torch.cat([sample.gt_label for sample in data_samples]), device)

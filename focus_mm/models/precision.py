@@ -1,14 +1,7 @@
-"""The cheaper arithmetic that a device has."""
+"""Frozen linear layers in 8-bit integers, for a CPU that has them."""
 
 import torch
 from torch import Tensor, nn
-
-
-def has_native_bf16(device: torch.device) -> bool:
-    """Tell whether bfloat16 runs in hardware. Emulated, it is slower than fp32."""
-    if device.type == 'cuda':
-        return torch.cuda.is_bf16_supported(including_emulation=False)
-    return device.type == 'cpu' and torch.cpu._is_avx512_bf16_supported()
 
 
 def has_native_int8(device: torch.device) -> bool:

@@ -8,9 +8,11 @@ from mmengine.model import BaseDataPreprocessor
 from torch import Tensor
 
 from focus_mm.registry import MODELS
+from focus_mm.utils.devices import send
 from focus_mm.utils.errors import check_choice
 
-from .augmentation import IMAGENET_MEAN, SUITES, augment_
+from .augmentation import SUITES, augment_
+from .records import Normalisation
 
 
 @MODELS.register_module()
@@ -23,7 +25,7 @@ class ViewPreprocessor(BaseDataPreprocessor):
 
     Args:
         augmentation: The name of a suite, or None.
-        mean: Of each channel, for images in [0, 1].
+        mean: Of each channel, for images in [0, 1]. A ``CategoryDiscoverer`` gives its backbone's.
         std: The same.
     """
 
@@ -33,18 +35,23 @@ class ViewPreprocessor(BaseDataPreprocessor):
     def __init__(
         self,
         augmentation: str | None = None,
-        mean: Sequence[float] = IMAGENET_MEAN,
-        std: Sequence[float] = (0.229, 0.224, 0.225),
+        mean: Sequence[float] = Normalisation().mean,
+        std: Sequence[float] = Normalisation().std,
     ) -> None:
-        super().__init__(non_blocking=torch.cuda.is_available())
+        super().__init__()
+        self.normalisation = Normalisation(list(mean), list(std))
         self.augmentation = augmentation and check_choice('augmentation', augmentation, SUITES)
         self.register_buffer('mean', torch.tensor(mean).view(3, 1, 1), persistent=False)
         self.register_buffer('std', torch.tensor(std).view(3, 1, 1), persistent=False)
 
+    @property
+    def device(self) -> torch.device:
+        return self.mean.device
+
     def forward(self, data: dict[str, Any], training: bool = False) -> dict[str, Any]:
         samples = data.get('data_samples')
         if 'tokens' in data:
-            return dict(inputs=None, tokens=self.cast_data(data['tokens']), data_samples=samples)
+            return dict(inputs=None, tokens=send(data['tokens'], self.device), data_samples=samples)
         if 'outliers' in data:
             outliers = self._prepare(data, 'outliers', training)
             for sample, views in zip(data['data_samples'], outliers, strict=True):
@@ -52,7 +59,7 @@ class ViewPreprocessor(BaseDataPreprocessor):
         return dict(inputs=self._prepare(data, 'inputs', training), data_samples=samples)
 
     def _prepare(self, data: dict[str, Any], key: str, training: bool) -> Tensor:
-        images = self.cast_data(data[key]) / 255
+        images = send(data[key], self.device) / 255
         if training and self.augmentation:
             seeds = data['view_seeds'].flatten().tolist()
             augment_(images.view(-1, *images.shape[2:]), seeds, SUITES[self.augmentation])

@@ -3,9 +3,17 @@
 mmpretrain's heads read the last entry of a tuple, so each record ends with its main feature.
 """
 
+from collections.abc import Sequence
 from typing import Any, NamedTuple
 
 from torch import Tensor
+
+
+class Normalisation(NamedTuple):
+    """What weights expect of each channel of images in [0, 1]. By default, ImageNet's."""
+
+    mean: Sequence[float] = (0.485, 0.456, 0.406)
+    std: Sequence[float] = (0.229, 0.224, 0.225)
 
 
 class Tokens(NamedTuple):
@@ -14,9 +22,9 @@ class Tokens(NamedTuple):
     patches: Tensor | None
     """(B, N, D), unless only the class token was asked for."""
     attention: Tensor
-    """(B, H, N), from the class token to the patches, in the last block."""
+    """(B, H, N), from the class token in the last block, or from a pool, to the patches."""
     cls: Tensor
-    """(B, D)."""
+    """(B, D), the class token, or the pooled output of a network without one."""
 
 
 class Features(NamedTuple):

@@ -14,11 +14,11 @@ from mmengine.device import get_device
 from mmengine.utils import import_modules_from_strings
 
 from focus_mm.apis import test, train
-from focus_mm.apis.configs import drop_validation
-from focus_mm.apis.machine import add_token_cache
 from focus_mm.engine.checkpoints import list_checkpoints
-from focus_mm.engine.launch import keep_freed_memory
+from focus_mm.engine.config.files import drop_validation
+from focus_mm.engine.config.machine import add_token_cache
 from focus_mm.utils.errors import InputError
+from focus_mm.utils.memory import keep_freed_memory
 
 from .runs import Run
 

@@ -9,8 +9,8 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
-from focus_mm.apis.components import check_names
-from focus_mm.apis.configs import LOADERS, load_config
+from focus_mm.engine.config.components import check_names
+from focus_mm.engine.config.files import LOADERS, load_config
 from focus_mm.models.backbones import backbone_config
 from focus_mm.utils.errors import InputError
 

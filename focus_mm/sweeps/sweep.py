@@ -7,8 +7,8 @@ from typing import Any
 
 from mmengine import Config
 
-from focus_mm.apis.configs import CONFIG_ROOT
 from focus_mm.datasets.benchmarks import load_benchmark
+from focus_mm.engine.config.files import CONFIG_ROOT
 from focus_mm.utils.errors import InputError, check_choice
 
 Options = dict[str, Any]

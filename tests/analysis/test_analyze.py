@@ -9,9 +9,9 @@ from PIL import Image
 
 from focus_mm.analysis.observation import Subject, observe
 from focus_mm.apis import DiscoveryInferencer, train
-from focus_mm.apis.configs import drop_validation
-from focus_mm.apis.loading import load_trained
 from focus_mm.cli import main
+from focus_mm.engine.config.files import drop_validation
+from focus_mm.engine.loading import load_trained
 from focus_mm.visualization.pictures import with_attention, with_parts
 
 
@@ -48,7 +48,7 @@ def analyze(out, *arguments):
 
 
 def subject(checkpoint):
-    loaded = load_trained(checkpoint)
+    loaded = load_trained(checkpoint, amp=False)
     return Subject(loaded.model.eval(), Compose(loaded.config.test_pipeline))
 
 

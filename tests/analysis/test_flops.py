@@ -2,7 +2,7 @@ import torch
 from torch.nn.functional import scaled_dot_product_attention
 
 from focus_mm.analysis.flops import count_step, flop_counter
-from focus_mm.apis.loading import load_trained
+from focus_mm.engine.loading import load_trained
 
 
 def test_fused_attention_is_counted_on_a_cpu():
@@ -19,7 +19,7 @@ def test_fused_attention_is_counted_on_a_cpu():
 
 
 def test_a_step_matches_a_count_by_hand_and_leaves_the_model_alone(checkpoint):
-    model = load_trained(checkpoint).model.eval()
+    model = load_trained(checkpoint, amp=False).model.eval()
     before = {key: value.clone() for key, value in model.state_dict().items()}
     step = count_step(model, batch_size=4, num_views=2, num_classes=2)
 

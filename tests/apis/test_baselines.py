@@ -33,7 +33,7 @@ NECKS = 'focus_mm.ClsNeck', 'focus_mm.APLNeck', 'focus_mm.DCPDNeck'
 RANK_SCRIPT = """
 import gc, os, pathlib, sys, torch
 from focus_mm import apis
-from focus_mm.apis import experiments
+from focus_mm.engine import experiments
 
 gc.freeze()
 rank, folder = int(sys.argv[1]), pathlib.Path(sys.argv[2])

@@ -2,9 +2,9 @@ import pytest
 import timm
 
 from focus_mm.apis import load_config
-from focus_mm.apis.components import check_names
-from focus_mm.apis.configs import share_settings, shipped_configs
 from focus_mm.datasets.benchmarks import load_benchmark
+from focus_mm.engine.config.components import check_names
+from focus_mm.engine.config.files import share_settings, shipped_configs
 from focus_mm.models.backbones.timm_weights import ARCHITECTURES
 from focus_mm.sweeps.runs import plan_runs
 from focus_mm.sweeps.sweep import load_sweep, shipped_sweeps

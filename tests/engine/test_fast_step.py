@@ -8,8 +8,8 @@ from mmpretrain.structures import DataSample
 from torch._dynamo import register_backend
 
 from focus_mm import apis
-from focus_mm.apis.machine import fit_to_machine
 from focus_mm.engine import DeferredLogHook, HealthHook
+from focus_mm.engine.config.machine import fit_to_machine
 from focus_mm.registry import MODELS
 
 

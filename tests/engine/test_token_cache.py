@@ -80,7 +80,7 @@ def test_by_default_validation_is_cached_if_it_repeats(
 def test_edited_code_misses(tmp_path, views_computed, monkeypatch):
     source = tmp_path / 'models/augmentation.py'
     source.parent.mkdir(parents=True)
-    monkeypatch.setattr('focus_mm.engine.recipes._MODELS', tmp_path / 'models')
+    monkeypatch.setattr('focus_mm.engine.fingerprints._MODELS', tmp_path / 'models')
     for text in ('blur = 1', 'blur = 2'):
         source.write_text(text)
         assert views_computed() == 80

@@ -11,7 +11,7 @@ WORKERS = {f'{stage}_dataloader.num_workers': 2 for stage in ('train', 'val', 't
 
 @pytest.fixture(autouse=True)
 def many_cores(monkeypatch):
-    monkeypatch.setattr('focus_mm.apis.machine.os.cpu_count', lambda: 8)
+    monkeypatch.setattr('focus_mm.engine.config.machine.os.cpu_count', lambda: 8)
 
 
 @pytest.mark.parametrize('cached', [False, True])

@@ -7,7 +7,6 @@ from torchvision.transforms.v2 import functional as vision
 
 from focus_mm.models import ViewPreprocessor
 from focus_mm.models.augmentation import (
-    IMAGENET_MEAN,
     RAND_AUGMENT,
     SUITES,
     augment_,
@@ -16,6 +15,7 @@ from focus_mm.models.augmentation import (
     jitter_colour,
     turn_hue,
 )
+from focus_mm.models.records import Normalisation
 
 
 @pytest.fixture
@@ -59,7 +59,7 @@ def test_a_stage_applies_one_of_its_operations():
 
 def test_cutout_blanks_a_square_of_half_the_side(images):
     expected = images.clone()
-    blank = torch.tensor(IMAGENET_MEAN).view(3, 1, 1)
+    blank = torch.tensor(Normalisation().mean).view(3, 1, 1)
     expected[0, :, 14:42, 14:42] = expected[1, :, :14, 42:] = expected[2, :, 28:, :28] = blank
     centres = torch.tensor([[0.5, 0.5], [0, 1], [0.75, 0.25]])
     torch.testing.assert_close(cut_out(images, centres), expected)

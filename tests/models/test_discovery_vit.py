@@ -78,5 +78,5 @@ def test_wrong_weights_are_named(tiny_weights, tmp_path):
     (tmp_path / 'cut.pth').write_bytes(b'PK')
     with pytest.raises(InputError, match='Cannot load the weights'):
         build(tmp_path / 'cut.pth')
-    with pytest.raises(InputError, match='neither a file nor one of'):
-        build('resnet50')
+    with pytest.raises(InputError, match='neither a file, nor a timm name'):
+        build('resnet51')

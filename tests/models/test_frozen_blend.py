@@ -2,7 +2,7 @@ import pytest
 import torch
 from torch.nn.functional import cosine_similarity, normalize
 
-from focus_mm import apis
+from focus_mm.engine.loading import load_pretrained, load_trained
 from focus_mm.models.frozen_blend import FrozenBlend, nearest_neighbour_error
 from focus_mm.utils.errors import InputError
 
@@ -36,11 +36,12 @@ def test_on_an_easy_source_the_recipe_gives_the_frozen_features(
     checkpoint, make_config, data_root, tmp_path
 ):
     make_config(tmp_path).dump(tmp_path / 'tiny.py')
-    trained = apis.DiscoveryInferencer(pretrained=checkpoint)
-    frozen = apis.DiscoveryInferencer(tmp_path / 'tiny.py')(data_root / 'night').embeddings
-    assert (trained(data_root / 'night').embeddings == frozen).all()
+    trained = load_trained(checkpoint)
+    views = torch.stack([trained.view(file) for file in data_root.glob('night/*/*.png')])
+    frozen = load_pretrained(str(tmp_path / 'tiny.py')).embed(views)
+    assert (trained.embed(views) == frozen).all()
     trained.model.blend.fixed_share = 1
-    assert abs(trained(data_root / 'night').embeddings - frozen).max() > 1e-4
+    assert abs(trained.embed(views) - frozen).max() > 1e-4
 
 
 @pytest.mark.parametrize('share', [1.5, 'half'])

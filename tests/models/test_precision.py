@@ -6,8 +6,7 @@ from torch.nn.functional import cosine_similarity, scaled_dot_product_attention
 
 from focus_mm.apis import DiscoveryInferencer
 from focus_mm.datasets.folders import find_images
-from focus_mm.models import discoverer
-from focus_mm.models.backbones import backbone_config, discovery_vit
+from focus_mm.models.backbones import backbone, backbone_config, discovery_vit
 from focus_mm.models.backbones.attention import attend
 from focus_mm.models.precision import Int8Linear, has_native_int8
 from focus_mm.registry import MODELS
@@ -38,7 +37,7 @@ def test_attention_by_products_matches_the_fused_kernel():
 def test_values_and_gradients_are_those_of_mmpretrains_vit(
     monkeypatch, with_patches, trained_blocks
 ):
-    monkeypatch.setattr(discovery_vit, '_CPU_CHUNK', 40)
+    monkeypatch.setattr(backbone, '_CPU_CHUNK', 40)
     arch = dict(embed_dims=32, num_layers=3, num_heads=4, feedforward_channels=64)
     settings = dict(arch=arch, img_size=32, patch_size=8, layer_scale_init_value=0.5)
     ours = discovery_vit.DiscoveryViT(trained_blocks=trained_blocks, **settings)
@@ -74,7 +73,7 @@ def test_bfloat16_gives_fp32_losses_and_nearly_the_same_gradient(tiny_weights):
 
 @pytest.mark.parametrize('is_native', [False, True])
 def test_by_default_only_training_uses_bfloat16(tiny_weights, monkeypatch, is_native):
-    monkeypatch.setattr(discoverer, 'has_native_bf16', lambda _: is_native)
+    monkeypatch.setattr(torch.cpu, '_is_avx512_bf16_supported', lambda: is_native)
     model = build(tiny_weights)
     assert (model.train().token_dtype == torch.bfloat16) == is_native
     assert model.eval().token_dtype == torch.float32

@@ -1,4 +1,6 @@
+from .backbone import Backbone
+from .choice import backbone_config, swap_backbone
 from .discovery_vit import DiscoveryViT
-from .timm_weights import backbone_config
+from .timm_vit import TimmViT
 
-__all__ = ['DiscoveryViT', 'backbone_config']
+__all__ = ['Backbone', 'DiscoveryViT', 'TimmViT', 'backbone_config', 'swap_backbone']

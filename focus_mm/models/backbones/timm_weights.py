@@ -19,6 +19,17 @@ ARCHITECTURES: dict[str, dict[str, Any]] = {
 }
 # Measured to keep their embeddings in int8. DINOv2 does on photographs, but not on drawings.
 BEAR_INT8 = 'vit_small_patch16_224.dino', 'vit_base_patch16_224.dino'
+_BEYOND_A_PLAIN_VIT = {
+    'reg_token': 'register tokens',
+    'dist_token': 'a distillation token',
+    'attn_pool.': 'an attention pool',
+    'fc_norm.': 'an average pool',
+    'norm_pre.': 'a norm before its blocks',
+    'q_norm.': 'normalised queries',
+}
+_USE_TIMM = (
+    'Give its timm name as --backbone, or use the backbone focus_mm.TimmViT with that model_name.'
+)
 # Applied in this order.
 _RENAMES = {
     'blocks.': 'layers.',
@@ -33,18 +44,6 @@ _RENAMES = {
 }
 
 
-def backbone_config(source: str) -> dict[str, Any]:
-    """Return the ``DiscoveryViT`` config that fits the weights with this timm name or path."""
-    architecture = ARCHITECTURES.get(source.removeprefix('timm/'))
-    if architecture is None:
-        if not Path(source).exists():
-            raise InputError(
-                f'Backbone {source!r} is neither a file nor one of: {", ".join(ARCHITECTURES)}.'
-            )
-        architecture = _architecture_of(_read(source), source)
-    return dict(type='focus_mm.DiscoveryViT', pretrained=source, **architecture)
-
-
 def read_timm_weights(source: str, grid: tuple[int, int]) -> dict[str, Tensor]:
     """Load a ViT's weights by timm name, or from a file or folder.
 
@@ -54,7 +53,7 @@ def read_timm_weights(source: str, grid: tuple[int, int]) -> dict[str, Tensor]:
     """
     from timm.layers import resample_abs_pos_embed
 
-    weights = _read(source)
+    weights = read_vit(source)
     side = math.isqrt(weights['pos_embed'].shape[1] - 1)
     weights['pos_embed'] = resample_abs_pos_embed(weights['pos_embed'], list(grid), [side, side])
     return {
@@ -64,11 +63,12 @@ def read_timm_weights(source: str, grid: tuple[int, int]) -> dict[str, Tensor]:
     }
 
 
-def _architecture_of(weights: dict[str, Tensor], source: str) -> dict[str, Any]:
+def architecture_of(weights: dict[str, Tensor], source: str) -> dict[str, Any]:
+    """Return the arguments of the ``DiscoveryViT`` that these weights fit."""
     width, _, patch_size, _ = weights['patch_embed.proj.weight'].shape
     # Weights do not record the number of heads. Up to ViT-L, each head is 64 wide.
     if width % 64 or width > 1024:
-        raise InputError(f'{source} is {width} wide. Use a ViT-S, ViT-B or ViT-L.')
+        raise InputError(f'{source} is {width} wide. {_USE_TIMM}')
     arch = dict(
         embed_dims=width,
         num_heads=width // 64,
@@ -85,13 +85,19 @@ def _rename(key: str) -> str:
     return key
 
 
-def _read(source: str) -> dict[str, Tensor]:
+def read_vit(source: str) -> dict[str, Tensor]:
+    """Load weights under timm's names, and refuse those of anything but a plain ViT."""
     # Importing timm takes a second, which a run from a checkpoint need not spend.
     import timm.models
 
     path = Path(source)
     file = path / 'model.safetensors' if path.is_dir() else path
     name = source.removeprefix('timm/')
+    if not (path.exists() or timm.is_model(name)):
+        raise InputError(
+            f'The weights {source!r} are neither a file nor a timm name. A repository in '
+            "open_clip's format needs focus_mm.TimmViT, which --backbone chooses for it."
+        )
     try:
         if path.exists():
             weights = timm.models.load_state_dict(str(file))
@@ -104,9 +110,17 @@ def _read(source: str) -> dict[str, Tensor]:
             "the path of a model.safetensors from the model's page at huggingface.co/timm, as "
             'model.backbone.pretrained or --backbone.'
         ) from error
+    if any(key.startswith('visual.trunk.') for key in weights):
+        raise InputError(f"{source} is in open_clip's format. {_USE_TIMM}")
     if not {'pos_embed', 'patch_embed.proj.weight', 'blocks.0.mlp.fc1.weight'} <= weights.keys():
         raise InputError(
             f"{source} does not hold a ViT in timm's format. For a checkpoint of focus-mm, use "
             '--checkpoint, or pretrained= in Python.'
         )
+    for key, feature in _BEYOND_A_PLAIN_VIT.items():
+        if any(key in name for name in weights):
+            raise InputError(f'{source} has {feature}, which DiscoveryViT lacks. {_USE_TIMM}')
+    side = math.sqrt(weights['pos_embed'].shape[1] - 1)
+    if 'cls_token' not in weights or not side.is_integer():
+        raise InputError(f'{source} has no class token with a position of its own. {_USE_TIMM}')
     return weights

@@ -10,6 +10,7 @@ from torch import Tensor, nn
 from torch.nn.functional import cross_entropy
 
 from focus_mm.registry import MODELS
+from focus_mm.utils.devices import send
 from focus_mm.utils.errors import InputError
 
 from ..losses import gather_batch, masked_contrastive, other_rows, pair_contrastive
@@ -65,7 +66,7 @@ class DG2CDHead(GCDHead):
         labels = super().read_labels(device, data_samples)
         in_source = torch.tensor([sample.domain == self.source for sample in data_samples])
         own = -1 - torch.arange(len(labels), device=device)
-        return torch.where(gather_batch(in_source.to(device, non_blocking=True)), labels, own)
+        return torch.where(gather_batch(send(in_source, device)), labels, own)
 
     def classify(self, features: Tensor) -> Tensor:
         """Return (M, K + 1) logits: of the episode's classes, and last of "unknown"."""

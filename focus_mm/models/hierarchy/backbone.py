@@ -8,7 +8,8 @@ import torch
 from torch import Tensor, nn
 
 from focus_mm.registry import MODELS
-from focus_mm.utils.errors import InputError
+
+from ..backbones.timm_models import create_timm_model
 
 
 class Branches(NamedTuple):
@@ -40,7 +41,7 @@ class TimmBranches(nn.Module):
         adapter: dict[str, Any] | None = None,
     ) -> None:
         super().__init__()
-        network = FeatureMap(_create(model_name, pretrained, img_size))
+        network = FeatureMap(create_timm_model(model_name, pretrained, img_size))
         self.fine = _branch(network, adapter)
         self.coarse = _branch(copy.deepcopy(network), adapter) if dual else None
         self.out_channels = adapter['out_channels'] if adapter else network.model.num_features
@@ -76,25 +77,3 @@ def _branch(network: FeatureMap, adapter: dict[str, Any] | None) -> nn.Sequentia
         nn.init.zeros_(conv.bias)
         branch.append(conv)
     return branch.to(memory_format=torch.channels_last)
-
-
-def _create(name: str, pretrained: bool | str | None, img_size: int) -> nn.Module:
-    # Importing timm takes a second, which the other models need not spend.
-    import timm
-
-    if not timm.is_model(name):
-        raise InputError(f'timm has no model {name!r}. Choose from timm.list_models().')
-    defaults: Any = timm.get_pretrained_cfg(timm.models.get_arch_name(name))
-    size: dict[str, Any] = dict(img_size=img_size) if defaults.fixed_input_size else {}
-    file = dict(file=pretrained) if isinstance(pretrained, str) else None
-    try:
-        return timm.create_model(
-            name, bool(pretrained), num_classes=0, pretrained_cfg_overlay=file, **size
-        )
-    # The hub client, safetensors and torch share no error class.
-    except Exception as error:
-        raise InputError(
-            f'Cannot load {name!r} ({type(error).__name__}). Check the name, or set '
-            "model.backbone.pretrained to a model.safetensors from the model's page at "
-            'huggingface.co/timm.'
-        ) from error

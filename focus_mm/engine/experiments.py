@@ -17,11 +17,11 @@ from focus_mm.engine.launch import build_runner, count_processes
 from focus_mm.registry import DATASETS
 from focus_mm.utils.errors import InputError
 
-from .agreement import check_model, check_split
-from .components import check_names
-from .configs import drop_validation, keep_backbone_only, share_settings, uses_our_dataset
-from .derived import derive_for_training, derive_from_checkpoint
-from .machine import fit_to_machine
+from .config.agreement import check_model, check_split
+from .config.components import check_names
+from .config.derived import derive_for_training, derive_from_checkpoint
+from .config.files import drop_validation, keep_backbone_only, share_settings, uses_our_dataset
+from .config.machine import fit_to_machine
 
 
 def train(cfg: Config) -> Path:
@@ -64,15 +64,14 @@ def test(cfg: Config, checkpoint: str | Path | None = None) -> dict[str, float]:
     weights = cfg.load_from
     if saved:
         check_model(saved['focus_mm']['model'], cfg.model, resuming=False)
-        if cfg.model.backbone.type in ('focus_mm.DiscoveryViT', 'focus_mm.TimmBranches'):
+        if cfg.model.backbone.type in (
+            'focus_mm.DiscoveryViT',
+            'focus_mm.TimmBranches',
+            'focus_mm.TimmViT',
+        ):
             cfg.model.backbone.pretrained = None
     else:
-        keep_backbone_only(cfg)
-        if not (pretrained := cfg.model.backbone.get('pretrained')):
-            raise InputError(
-                'Nothing to test. Give a checkpoint, or set model.backbone.pretrained.'
-            )
-        weights = f'pretrained {pretrained}'
+        weights = f'pretrained {keep_backbone_only(cfg)}'
         notes.append(f'No checkpoint was given: scoring the class token of the {weights}.')
     _describe_run(cfg, cfg.test_evaluator, 'results.json', weights)
     return _start(cfg, notes).test()

@@ -5,7 +5,7 @@ import os
 import torch
 from mmengine import Config
 
-from .configs import LOADERS
+from .files import LOADERS
 
 _WRAPPER = 'focus_mm.DeviceOptimWrapper'
 _TOKEN_CACHE = 'focus_mm.TokenCacheHook'

@@ -14,7 +14,7 @@ from focus_mm.utils.errors import InputError, check_choice
 
 from .components import takes
 
-_PACKAGE = Path(__file__).parents[1]
+_PACKAGE = Path(__file__).parents[2]
 # In a wheel the configs are inside the package; in a checkout they are beside it.
 CONFIG_ROOT = (
     _PACKAGE / 'configs' if (_PACKAGE / 'configs').is_dir() else _PACKAGE.parent / 'configs'
@@ -102,8 +102,12 @@ def drop_validation(cfg: Config) -> None:
     cfg.val_cfg = cfg.val_dataloader = cfg.val_evaluator = None
 
 
-def keep_backbone_only(cfg: Config) -> None:
-    """Reduce the model to its pretrained class token."""
+def keep_backbone_only(cfg: Config) -> str:
+    """Reduce the model to its pretrained class token, and return the name of those weights."""
     if cfg.model.type != 'focus_mm.CategoryDiscoverer':
         raise InputError(f'This {cfg.model.type} is of no use untrained. Give a checkpoint.')
     cfg.model.update(neck=None, head=None, feature='cls', blend=None)
+    backbone = cfg.model.backbone
+    if not (pretrained := backbone.get('pretrained', 'model_name' in backbone)):
+        raise InputError('There are no weights. Give a checkpoint, or model.backbone.pretrained.')
+    return backbone.model_name if pretrained is True else pretrained

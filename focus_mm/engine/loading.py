@@ -1,0 +1,155 @@
+"""Load a model to embed images with: from a checkpoint, a config or a backbone's name."""
+
+from collections.abc import Mapping
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any, NamedTuple
+
+import numpy as np
+import torch
+from mmengine import Config
+from mmengine.dataset import Compose
+from PIL import Image
+from torch import Tensor
+
+from focus_mm.models import CategoryDiscoverer
+from focus_mm.models.backbones import backbone_config
+from focus_mm.registry import MODELS
+from focus_mm.utils.devices import choose_device, fast_dtype
+from focus_mm.utils.errors import InputError
+
+from .checkpoints import Checkpoint, load_own_weights, read_checkpoint
+from .config.components import registered_types, typed_settings
+from .config.files import keep_backbone_only, load_config, share_settings, shipped_configs
+from .fingerprints import model_fingerprint, pixel_fingerprint
+
+Device = str | torch.device | None
+
+
+class LabelledEmbeddings(NamedTuple):
+    """(M, D) embeddings of the known classes, with (M,) indices into ``classes``."""
+
+    embeddings: np.ndarray
+    labels: np.ndarray
+    classes: list[str]
+
+
+@dataclass(frozen=True)
+class LoadedModel:
+    """A model in evaluation mode, on its device.
+
+    Attributes:
+        model: Its ``backbone.img_size`` and ``embedding_width`` give the shapes below.
+        pipeline: The transforms that it was tested with.
+        config: The settings of both, as ``model`` and ``test_pipeline``.
+        weights: Names them for a user: a checkpoint's path, or a backbone's name.
+        references: Those that training stored after its last epoch.
+    """
+
+    model: CategoryDiscoverer
+    pipeline: Compose
+    config: Config
+    weights: str
+    references: LabelledEmbeddings | None = None
+
+    @property
+    def min_side(self) -> int:
+        """The ``min_side`` to give ``read_image``, so that ``view`` gives what a test sees."""
+        return self.pipeline.transforms[0].min_side
+
+    def view(self, image: Image.Image | str | Path) -> Tensor:
+        """Return the (3, H, W) uint8 view that the model sees of an RGB image or a file."""
+        key = 'image' if isinstance(image, Image.Image) else 'img_path'
+        return self.pipeline({key: image})['inputs'][0]
+
+    @torch.no_grad()
+    def embed(self, views: Tensor | np.ndarray) -> np.ndarray:
+        """Turn (B, 3, H, W) uint8 views, on any device, into (B, D) float32 unit vectors."""
+        batch = self.model.data_preprocessor(dict(inputs=torch.as_tensor(views)[:, None]))
+        return self.model.embed(self.model.prefix(batch['inputs'])[:, 0]).cpu().numpy()
+
+    @property
+    def fingerprint(self) -> str:
+        """Changes whenever the embedding of an image would. It reads all the weights."""
+        pixels = pixel_fingerprint(self.pipeline.transforms)
+        return model_fingerprint(self.model, self.config.model.to_dict(), pixels)
+
+
+def load_trained(path: str | Path, device: Device = None, amp: bool | None = None) -> LoadedModel:
+    """Rebuild a model from its checkpoint alone. Nothing is downloaded, and no code is imported.
+
+    Args:
+        path: A checkpoint. If it holds a part of your own, first import the module of that part.
+        device: By default a CUDA GPU, or else the CPU.
+        amp: True runs the backbone in 16 bits, and False in exact fp32. By default it runs in the
+            fastest arithmetic of the device that leaves the embeddings all but unchanged.
+    """
+    device, checkpoint = choose_device(device), read_checkpoint(path)
+    ours = checkpoint['focus_mm']
+    config = trusted_settings(checkpoint, path, 'model', 'test_pipeline')
+    kind = registered_types().get(config.model.type, object)
+    if not (issubclass(kind, CategoryDiscoverer) and config.test_pipeline):
+        raise InputError(f'{path} holds no CategoryDiscoverer with a test pipeline. Use another.')
+    config.model.backbone.pretrained = None
+    model = MODELS.build(config.model)
+    load_own_weights(model, checkpoint, path)
+    references = None
+    if stored := ours.get('references'):
+        classes = checkpoint['meta']['dataset_meta']['known_classes']
+        arrays = stored['embeddings'].numpy(), stored['labels'].numpy()
+        references = LabelledEmbeddings(*arrays, classes)
+    pipeline = Compose(config.test_pipeline)
+    return LoadedModel(_placed(model, device, amp), pipeline, config, str(path), references)
+
+
+def load_pretrained(name: str, device: Device = None, amp: bool | None = None) -> LoadedModel:
+    """Build a frozen backbone, whose class token is the embedding.
+
+    Args:
+        name: A config's name or file, or whatever ``backbone_config`` takes.
+        device: As in ``load_trained``.
+        amp: The same.
+    """
+    device = choose_device(device)
+    if name.endswith('.py') or name in shipped_configs():
+        cfg = load_config(name)
+        share_settings(cfg)
+        weights = keep_backbone_only(cfg)
+        settings, pipeline = cfg.model, cfg.test_dataloader.dataset.pipeline
+    else:
+        settings = dict(type='focus_mm.CategoryDiscoverer', backbone=backbone_config(name))
+        weights, pipeline = name, [dict(type='focus_mm.CenterView')]
+    config = Config(dict(model=settings, test_pipeline=pipeline))
+    model = _placed(MODELS.build(config.model), device, amp)
+    return LoadedModel(model, Compose(config.test_pipeline), config, weights)
+
+
+def trusted_settings(checkpoint: Checkpoint, path: str | Path, *entries: str) -> Config:
+    """Return entries of a checkpoint to build from, if they name only registered components.
+
+    mmengine would import and call any dotted name that the file gave as a type or a scope.
+    """
+    ours = checkpoint['focus_mm']
+    settings = {entry: _without_scopes(ours[entry]) for entry in entries}
+    named = {str(each['type']) for each in typed_settings(settings)}
+    if foreign := named - {'ImageClassifier', *registered_types()}:
+        modules = ''.join(f' Training imported {module!r}.' for module in ours.get('imports', ()))
+        raise InputError(
+            f'{path} needs {min(foreign)!r}, which is not registered with focus_mm. If you trust '
+            f'the module that registers it, give that with --import, or import it.{modules}'
+        )
+    return Config(settings)
+
+
+def _without_scopes(value: Any) -> Any:
+    if isinstance(value, Mapping):
+        return {key: _without_scopes(item) for key, item in value.items() if key != '_scope_'}
+    return type(value)(map(_without_scopes, value)) if isinstance(value, list | tuple) else value
+
+
+def _placed(model: Any, device: torch.device, amp: bool | None) -> CategoryDiscoverer:
+    model.to(device).eval()
+    model.amp = fast_dtype(device) != torch.float32 if amp is None else amp
+    if amp is None:
+        model.backbone.quantise_prefix_if_harmless()
+    return model
