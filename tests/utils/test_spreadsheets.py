@@ -57,6 +57,7 @@ def workbook(file, *sheets):
         PLAIN,
         '\ufeff' + PLAIN.replace('\n', '\r\n'),
         PLAIN.replace('\n', '\r'),
+        f'```csv\n{PLAIN}```\n',
         PLAIN.replace(',', '\t').encode('utf-16'),
         'sep=;\n' + PLAIN.replace(',', ' ; ').replace('\n', ';;\n;;;\n\n'),
         'My corrections, March\n\n' + PLAIN.replace('path,name', ' Path ,NAME*'),

@@ -1,7 +1,7 @@
 """Write tables that a spreadsheet shows as they were written, and read them as it saves them."""
 
 from .cells import LINKS_FOLDER, as_text, cell_to_path, path_to_cell, restorer
-from .reading import Record, Row, Table, read_columns, read_names, read_table
+from .reading import Record, Row, Table, read_columns, read_names, read_table, read_text
 from .writing import write_table
 
 __all__ = [
@@ -15,6 +15,7 @@ __all__ = [
     'read_columns',
     'read_names',
     'read_table',
+    'read_text',
     'restorer',
     'write_table',
 ]

@@ -107,6 +107,11 @@ def read_columns(
     return records
 
 
+def read_text(file: str | Path) -> str:
+    """Read a text file that a user may have saved."""
+    return _text(Path(file), _read(Path(file)))
+
+
 def read_names(file: str | Path) -> list[str]:
     """Read one name a line, each once and in order. A line that starts with "# " is a comment."""
     file = Path(file)
@@ -118,7 +123,7 @@ def read_names(file: str | Path) -> list[str]:
     names = []
     for line in lines:
         # A spreadsheet saves its empty columns too, and quotes a cell that has a comma.
-        name = trimmed(re.sub(r'^[\s,;]+|[\s,;]+$', '', line))
+        name = trimmed(re.sub(r'^[\s,;]+|[\s,;]+$', '', line.replace('\xa0', ' ')))
         if re.fullmatch(r'"([^"]|"")*"', name):
             name = trimmed(name[1:-1].replace('""', '"'))
         if '\t' in name:
@@ -161,12 +166,14 @@ def _read(file: Path) -> bytes:
 def _text(file: Path, content: bytes) -> str:
     try:
         # It tells UTF-8, UTF-16 and UTF-32 apart. Any other encoding could only be guessed.
-        return content.decode(json.detect_encoding(content))
+        text = content.decode(json.detect_encoding(content))
     except UnicodeDecodeError as error:
         line = content.count(b'\n', 0, error.start) + 1
         raise InputError(
             f'{file}, line {line} is not UTF-8. Save it as "CSV UTF-8", or as text in UTF-8.'
         ) from error
+    # A table that was pasted from a chat or a wiki brings its fences.
+    return re.sub(r'(?m)^```\w*(?=\r?$)', '', text).replace('\0', '')
 
 
 def _readings(file: Path) -> list[_Reading]:
