@@ -17,7 +17,7 @@ from focus_mm.engine.inverse_decay import InverseDecayLR
 from focus_mm.evaluation import weighted_accuracy
 from focus_mm.utils.errors import InputError
 
-TREE = 'blue;cool;any\ngreen;cool;any\nred;warm;any\nyellow;warm;any\n'
+TREE = 'blue;cool;any\ngreen;cool;any\nred;warm;any\nyellow;warm;any\nblack;grey;none\n'
 
 
 @pytest.fixture(scope='module')

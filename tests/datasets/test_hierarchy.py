@@ -22,14 +22,41 @@ def ancestors(tmp_path, content):
         PLAIN,
         '\ufeff' + PLAIN.replace('\n', '\r\n'),
         PLAIN.replace(',', ' ; ').replace('\n', ';;\n;;;;\n\n'),
-        PLAIN.replace(',', '\t'),
+        PLAIN.replace(',', '\t').encode('utf-16'),
         'sep=;\n' + PLAIN.replace(',', ';').replace('Songbirds', 'Song, or perching, birds'),
         'Our birds,,\n\nspecies,family,order\n' + PLAIN.replace(',Sea', ', "Sea, open"'),
+        PLAIN.replace('Crow,Corvidae', 'Crow,\uff23orvidae.'),
         PLAIN + 'Blue Jay,corvidae ,Songbirds\nMallard,Anatidae,Fowl',
     ],
 )
 def test_a_file_is_read_as_a_spreadsheet_saves_it(tmp_path, text):
     assert ancestors(tmp_path, text) == [[0, 1, 1], [0, 1, 1]]
+
+
+@pytest.mark.parametrize('place', [1, 3])
+@pytest.mark.parametrize(
+    ('column', 'cause'),
+    [
+        (['source', 'book', 'book', 'book'], 'is the same in every row'),
+        (['id', '1', '2', '3'], 'differs in every row'),
+        (['seen', 'yes', 'yes', 'no'], 'holds notes'),
+        (['added', '2024-01-02', '2024-01-02', '2024-03-04'], 'holds notes'),
+        (['Notes', 'loud', 'loud', 'large'], 'holds notes'),
+        (['alias', '', '', 'gooney'], 'is mostly empty'),
+    ],
+)
+def test_a_stray_column_is_no_level_and_is_named(tmp_path, caplog, place, column, cause):
+    rows = [line.split(',') for line in ('species,family,order\n' + PLAIN).splitlines()]
+    for row, cell in zip(rows, column, strict=True):
+        row.insert(place, cell)
+    assert ancestors(tmp_path, '\n'.join(map(','.join, rows))) == [[0, 1, 1], [0, 1, 1]]
+    assert f'column {column[0]!r} {cause}' in caplog.text
+
+
+def test_classes_keep_their_rows_when_alike_or_saved_as_numbers(tmp_path):
+    (tmp_path / 'tree.csv').write_text('a_b,x\na b,y\n7,x\nB,y\nB-,x')
+    classes = ['a b', 'a_b', '007', 'B', 'B-']
+    assert read_hierarchy(tmp_path / 'tree.csv').ancestors(classes) == [[0, 1, 1, 0, 1]]
 
 
 @pytest.mark.parametrize(
@@ -44,7 +71,8 @@ def test_a_file_is_read_as_a_spreadsheet_saves_it(tmp_path, text):
         (PLAIN.replace('Diomedeidae', ''), r"row 3 \('Laysan Albatross'\).*columns \[1, 3\]"),
         (PLAIN.replace('Sea', 'Sea, open'), r'row 3 .*\[1, 2, 3, 4\]'),
         ('Blue Jay\nFish Crow\n', 'no row of two names'),
-        (PLAIN.encode('utf-16'), 'CSV UTF-8'),
+        (PLAIN.replace('Sea', 'Mer salée').encode('cp1252'), 'CSV UTF-8'),
+        ('Blue Jay,Aves\nFish Crow,Aves\nLaysan Albatross,Aves', 'no level above the classes'),
     ],
 )
 def test_a_faulty_file_is_refused_by_its_row(tmp_path, content, message):
