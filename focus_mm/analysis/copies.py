@@ -7,8 +7,8 @@ from functools import cached_property
 from pathlib import Path
 
 from focus_mm.datasets.class_names import name_key
-from focus_mm.datasets.domains import read_manifest
 from focus_mm.datasets.folders import find_images
+from focus_mm.datasets.generated import check_standing, read_manifest
 from focus_mm.datasets.splits import original_id
 from focus_mm.utils.errors import InputError
 from focus_mm.utils.seeds import stable_seed
@@ -64,11 +64,13 @@ def read_domain(folder: Path, paired: bool = False) -> Domain:
             Otherwise a domain's manifest says what it was generated from.
     """
     images: dict[str, Path] = {}
-    skipped = {}
+    skipped, stale = {}, check_standing(folder).stale
     for file in find_images(folder):
         class_name, *rest = file.relative_to(folder).parts
         if not rest:
             skipped[file] = 'in no class folder'
+        elif file in stale:
+            skipped[file] = 'its source was moved, deleted or edited'
         elif (twin := images.setdefault(original_id(class_name, Path(*rest)), file)) != file:
             skipped[file] = f'its name differs from {twin.name} only in the suffix'
     if not images:

@@ -4,11 +4,12 @@ import argparse
 from pathlib import Path
 from typing import TYPE_CHECKING
 
-from focus_mm.utils.errors import InputError
+from focus_mm.utils.errors import InputError, name_some
 
 if TYPE_CHECKING:
     from focus_mm.generation.backend import Backend
 
+TO_CONTINUE = 'The same command makes the images that are missing.'
 _CAVEATS = {
     'filter': "These are filter domains: results on them cannot be compared with the paper's.",
     'lcm': 'These are few-step domains, a departure from the paper. Results on them are marked.',
@@ -38,6 +39,10 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     parser.add_argument(
         '--preview', type=int, metavar='N', help='only draw a contact sheet of N images'
     )
+    parser.add_argument(
+        '--device',
+        help='where SDXL runs: cuda, cuda:N, mps or cpu (default: cuda); filters use the CPU',
+    )
     # Left out unless given, so that the backend holds the defaults.
     sdxl = parser.add_argument_group('sdxl backend', argument_default=argparse.SUPPRESS)
     add, model = sdxl.add_argument, 'HUB_NAME_OR_FOLDER'
@@ -57,11 +62,12 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
         add('--steps', type=int, help="replaces the preset's number of steps"),
         add('--guidance', type=float, help="replaces the preset's guidance scale"),
         add('--adapter-scale', type=float, help='how firmly the lines are followed (default: 0.8)'),
-        add('--resolution', type=int, help='the short side that SDXL paints (default: 1024)'),
-        add('--detect-resolution', type=int, help='the same for finding lines (default: 384)'),
+        add(
+            '--resolution', type=int, help='paint the area of a square of this side (default: 1024)'
+        ),
+        add('--detect-resolution', type=int, help='the short side for lines (default: 384)'),
         add('--seed', type=int, help="joins each image's path in its seed (default: 0)"),
         add('--precision', choices=['fp16', 'fp32'], help='default: fp16, and fp32 on the CPU'),
-        add('--device', help='such as cuda:1 or cpu (default: the GPU)'),
         add('--batch-size', type=int, help='images painted at once (default: 4)'),
         add('--offload', action='store_true', help='for small GPUs: keep idle models on the CPU'),
     ]
@@ -70,6 +76,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 
 def run(args: argparse.Namespace) -> None:
     from focus_mm.generation import Shard, generate_domains, preview_domains
+    from focus_mm.generation.destination import SET_ASIDE
 
     prompts = _parse_prompts(getattr(args, 'prompt', []))
     domains = [*args.domains, *prompts] or ['painting', 'sketch']
@@ -85,6 +92,16 @@ def run(args: argparse.Namespace) -> None:
         print(f'Wrote {sheet}. At this pace, one process takes {full_run} for all the images.')
     for reason in outcome.unreadable + outcome.rejected:
         print(f'Skipped: {reason}')
+    if outcome.set_aside:
+        print(
+            f'Moved to {args.data_root / SET_ASIDE}, as their sources were moved, deleted or '
+            f'edited: {name_some(outcome.set_aside, 10)}. Delete that folder when you like.'
+        )
+    if outcome.strangers:
+        print(
+            'These have no source and are not scored. They may be your own, so they stay: '
+            f'{name_some(outcome.strangers, 10)}.'
+        )
     outcome.refuse_total_failure()
     if caveat := _CAVEATS.get(getattr(args, 'preset', args.backend)):
         print(caveat)
@@ -106,7 +123,7 @@ def _make_backend(args: argparse.Namespace, prompts: dict[str, str]) -> 'Backend
     given = {name: getattr(args, name) for name in args.sdxl_options if name in args}
     if args.backend == 'sdxl':
         given.pop('prompt', None)
-        return Sdxl(prompts=prompts, **given)
+        return Sdxl(prompts=prompts, device=args.device, **given)
     if given:
         flags = ', '.join(f'--{name.replace("_", "-")}' for name in given)
         raise InputError(f'The filter backend has no {flags}. Those options need --backend sdxl.')

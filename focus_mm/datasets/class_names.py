@@ -6,6 +6,7 @@ import re
 import unicodedata
 from collections import defaultdict
 from collections.abc import Callable, Iterable
+from functools import partial
 from pathlib import Path
 from urllib.parse import unquote
 
@@ -51,16 +52,7 @@ def name_keys(*groups: Iterable[str]) -> Callable[[str], str]:
         for loose, names in spellings.items():
             if len(names) > 1:
                 twins[loose] |= names
-
-    def key(name: str) -> str:
-        if (loose := name_key(name)) not in twins:
-            return loose
-        if _composed(name) not in twins[loose]:
-            choices = ' or '.join(map(repr, sorted(twins[loose])))
-            raise InputError(f'{name!r} could mean {choices}. Spell it like one of them.')
-        return _composed(name)
-
-    return key
+    return partial(_key, dict(twins))
 
 
 def class_folders(parent: Path) -> dict[str, Path]:
@@ -78,11 +70,12 @@ def class_folders(parent: Path) -> dict[str, Path]:
     return found
 
 
-def subfolders(parent: Path) -> dict[str, Path]:
-    """Map each folder's ``name_key`` to its path. To tell twins apart, use ``class_folders``."""
-    found: dict[str, Path] = {}
-    for name, folder in class_folders(parent).items():
-        if (twin := found.setdefault(name_key(name), folder)) != folder:
+def subfolders(parent: Path, key: Callable[[str], str] | None = None) -> dict[str, Path]:
+    """Map the key of each visible folder to its path. The default key gives each its own."""
+    folders = class_folders(parent)
+    key, found = key or name_keys(folders), dict[str, Path]()
+    for name, folder in folders.items():
+        if (twin := found.setdefault(key(name), folder)) != folder:
             raise InputError(f'{twin} and {folder} spell the same name. Merge them, or rename one.')
     return found
 
@@ -127,6 +120,15 @@ def class_name(folder: str, known: Iterable[str] = ()) -> str:
             if _digest(name) == shortened[1]:
                 return name
     return re.sub('(%[0-9A-F]{2})+', lambda run: unquote(run[0], errors='surrogateescape'), folder)
+
+
+def _key(twins: dict[str, set[str]], name: str) -> str:
+    if (loose := name_key(name)) not in twins:
+        return loose
+    if _composed(name) not in twins[loose]:
+        choices = ' or '.join(map(repr, sorted(twins[loose])))
+        raise InputError(f'{name!r} could mean {choices}. Spell it like one of them.')
+    return _composed(name)
 
 
 def _composed(name: str) -> str:

@@ -1,19 +1,17 @@
 """Find the domain folders under a data root."""
 
-import json
 import shlex
 from collections.abc import Iterable, Sequence
 from pathlib import Path
-from typing import Any
 
 from focus_mm.utils.errors import InputError
 
 from .benchmarks import Benchmark
-from .class_names import name_key, subfolders
-from .folders import find_images
+from .class_names import class_folders, name_key, subfolders
+from .folders import find_images, scan_folder
+from .generated import Standing, check_standing, read_manifest
+from .images import Levels, measure_levels
 
-MANIFEST = 'domain.json'
-"""In a generated domain's folder: how it was made."""
 ROOT = '.'
 """As a source: the data root itself holds the class folders, and there is no other domain."""
 
@@ -34,7 +32,8 @@ class DomainFolders:
                 f'{data_root} not found. Point --data-root at a folder of '
                 f'<domain>/<class>/<image>{self._or_prepare()}'
             )
-        self.folders = subfolders(data_root)
+        self.folders = subfolders(data_root, name_key)
+        self._standings: dict[str, Standing] = {}
 
     def __contains__(self, domain: str) -> bool:
         return name_key(domain) in self.folders
@@ -59,10 +58,23 @@ class DomainFolders:
     def count(self, domain: str) -> int:
         return len(find_images(self[domain]))
 
-    def is_unfinished(self, domain: str) -> bool:
-        """Tell whether a generated domain has fewer images than the one that it restyles."""
-        origin = read_manifest(self[domain]).get('source')
-        return origin is not None and origin in self and self.count(domain) < self.count(origin)
+    def standing(self, domain: str) -> Standing:
+        """Say how a generated domain stands to the one that it restyles."""
+        if domain not in self._standings:
+            self._standings[domain] = check_standing(self[domain])
+        return self._standings[domain]
+
+    def classes(self, domain: str) -> dict[str, Path]:
+        """Map each class of a domain to its folder, unless that holds only stale copies."""
+        stale = self.standing(domain).stale_folders
+        return {
+            name: path for name, path in class_folders(self[domain]).items() if path not in stale
+        }
+
+    def levels(self, domains: Iterable[str]) -> dict[Path, Levels]:
+        """Measure one scale for each of these domains that has images of more than 8 bits."""
+        found = {self[name]: measure_levels(scan_folder(self[name]).images) for name in domains}
+        return {folder: levels for folder, levels in found.items() if levels}
 
     def others(self, source: str, extra: Sequence[str] = ()) -> list[str]:
         """Name the benchmark's other domains, or else those on disk that are not ``extra``."""
@@ -100,17 +112,6 @@ class DomainFolders:
             return '.'
         out = shlex.quote(str(self.data_root))
         return f', or run: focus-mm prepare-data {self.benchmark.name} DOWNLOADED_DIR --out {out}'
-
-
-def read_manifest(domain: Path) -> dict[str, Any]:
-    """Return how a domain was generated, or nothing if it was not."""
-    file = domain / MANIFEST
-    try:
-        return dict(json.loads(file.read_bytes())) if file.exists() else {}
-    except (TypeError, ValueError) as error:
-        raise InputError(
-            f'{file} is damaged ({error}). Restore it, or move its folder away.'
-        ) from error
 
 
 def domain_marks(domains: Iterable[Path]) -> dict[str, bool]:

@@ -11,9 +11,13 @@ from typing import NamedTuple
 from focus_mm.utils.errors import InputError
 
 from .images import formats
+from .stamps import read_stamp
 
 OUTPUT_MARKER = '.focus-mm-output'
 """A folder that holds this file was written by us, and is not searched for images."""
+PREVIEW_NAME = 'domains_preview.png'
+"""The one picture that we write outside such a folder and outside a domain."""
+_PREVIEW_STEM = Path(PREVIEW_NAME).stem
 MAX_IMAGES = 1_000_000
 # The bins, snapshots and thumbnails of systems and network drives that have no leading dot. Plain
 # words are left out: "trash" and "recycled" are the names of classes.
@@ -51,6 +55,10 @@ def is_litter(name: str) -> bool:
 def is_our_output(folder: str | Path) -> bool:
     # Unlike pathlib's, this test does not raise for a folder that may not be entered.
     return os.path.exists(Path(folder, OUTPUT_MARKER))  # noqa: PTH110
+
+
+def is_our_preview(file: Path) -> bool:
+    return file.is_file() and read_stamp(file) == ''
 
 
 def scan_folder(folder: str | Path, exclude: Iterable[str | Path] = ()) -> Scan:
@@ -155,7 +163,7 @@ def _is_image(entry: os.DirEntry[str]) -> bool:
     if suffix in formats.RAW_SUFFIXES and (reason := formats.why_no_raw()):
         raise _SkipError(reason)
     if suffix in formats.IMAGE_SUFFIXES:
-        return True
+        return not (name.startswith(_PREVIEW_STEM) and is_our_preview(Path(entry)))
     if suffix in formats.UNREAD_SUFFIXES:
         raise _SkipError(formats.why_unread(suffix[1:].upper()))
     with Path(entry).open('rb') as file:

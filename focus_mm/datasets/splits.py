@@ -1,6 +1,6 @@
 """Decide which classes are known and which images are held out."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass
 from pathlib import Path
 
@@ -8,8 +8,8 @@ from focus_mm.utils.errors import InputError
 from focus_mm.utils.seeds import SEED_LIMIT, stable_seed
 
 from .benchmarks import Benchmark
-from .class_names import name_key
-from .images import IMAGE_SUFFIXES
+from .class_names import class_name, name_key
+from .images.formats import without_suffixes
 
 
 @dataclass(frozen=True)
@@ -27,6 +27,7 @@ def split_classes(
     class_split: str,
     classes: int | Sequence[str] | None,
     num_known: int | None,
+    key: Callable[[str], str] = name_key,
 ) -> ClassSplit:
     """Choose the classes and divide them into known and novel.
 
@@ -37,28 +38,29 @@ def split_classes(
         class_split: Which of the benchmark's splits to use.
         classes: The names to use, or how many of the first; by default, all that are on disk.
         num_known: Makes the first so many known, whatever the benchmark says.
+        key: Gives the keys of ``source`` and ``targets``.
     """
-    folders = {**source, **{key: path for key, path in targets.items() if key not in source}}
-    ordered = [folder.name for folder in folders.values()]
+    folders = {**source, **{name: path for name, path in targets.items() if name not in source}}
+    ordered = [class_name(folder.name) for folder in folders.values()]
     if benchmark:
         ordered = benchmark.classes or sorted(ordered)
     if classes is None or isinstance(classes, int):
-        strangers = folders.keys() - set(map(name_key, ordered))
+        strangers = folders.keys() - set(map(key, ordered))
         if benchmark and strangers:
             raise InputError(
                 f'{folders[min(strangers)]} is not a class of {benchmark.name}. Rename it, or, '
                 'for your own data, set train_dataloader.dataset.benchmark=None.'
             )
-        chosen = [name for name in ordered[:classes] if name_key(name) in folders]
+        chosen = [name for name in ordered[:classes] if key(name) in folders]
     else:
-        chosen = list({name_key(str(name)): str(name) for name in classes}.values())
+        chosen = list({key(str(name)): str(name) for name in classes}.values())
 
     if num_known is None:
-        known = [name for name in chosen if name_key(name) in source]
+        known = [name for name in chosen if key(name) in source]
         if benchmark:
             indices = set(benchmark.known_indices(class_split))
-            keys = {name_key(name) for index, name in enumerate(ordered) if index in indices}
-            known = [name for name in known if name_key(name) in keys]
+            keys = {key(name) for index, name in enumerate(ordered) if index in indices}
+            known = [name for name in known if key(name) in keys]
     elif 0 <= num_known <= len(chosen):
         known = chosen[:num_known]
     else:
@@ -66,11 +68,9 @@ def split_classes(
     return ClassSplit(known, [name for name in chosen if name not in known])
 
 
-def original_id(class_name: str, within_class: Path) -> str:
-    """Name an image so that its restyled copies, in any format, get the same name."""
-    while within_class.suffix.lower() in IMAGE_SUFFIXES:
-        within_class = within_class.with_suffix('')
-    return f'{name_key(class_name)}/{within_class.as_posix()}'
+def original_id(name: str, within_class: Path, key: Callable[[str], str] = name_key) -> str:
+    """Name an image of a class so that its restyled copies, in any format, get the same name."""
+    return f'{key(name)}/{without_suffixes(within_class).as_posix()}'
 
 
 def is_held_out(original: str, share: float) -> bool:

@@ -14,11 +14,12 @@ from focus_mm.utils.errors import InputError, check_choice
 from focus_mm.utils.seeds import stable_seed
 
 from .benchmarks import load_benchmark
-from .class_names import name_key, subfolders
+from .class_names import name_key, name_keys
 from .domains import DomainFolders, MissingDomainError, domain_marks
 from .folders import check_count, find_images
 from .sampler import Draw
 from .splits import is_held_out, original_id, split_classes
+from .views import Views
 
 Record = dict[str, Any]
 _SAMPLE_FIELDS = ('sample_idx', 'img_path', 'domain', 'is_reference')
@@ -75,22 +76,36 @@ class TriDomainDataset(BaseDataset):
         self.references_per_class = references_per_class
         self.benchmark = load_benchmark(benchmark) if benchmark else None
         self.domains = DomainFolders(Path(data_root), self.benchmark)
-        self.class_folders = {source: subfolders(self.domains[source])}
+        named = {source: self.domains.classes(source)}
         self.extra_domains = self._choose_extra_domains(_as_list(extra_domains))
         self.targets = self._choose_targets(_as_list(targets))
-        for name in self.targets + self.extra_domains:
-            self.class_folders[name] = subfolders(self.domains[name])
+        named |= {name: self.domains.classes(name) for name in self.targets + self.extra_domains}
+        self.class_key = name_keys(*named.values())
+        self.class_folders = {
+            domain: {self.class_key(name): folder for name, folder in folders.items()}
+            for domain, folders in named.items()
+        }
         in_targets = {
             key: folder for name in self.targets for key, folder in self.class_folders[name].items()
         }
         self.classes = split_classes(
-            self.class_folders[source], in_targets, self.benchmark, class_split, classes, num_known
+            self.class_folders[source],
+            in_targets,
+            self.benchmark,
+            class_split,
+            classes,
+            num_known,
+            self.class_key,
         )
         self._num_listed = 0
         self.read_tokens: Callable[[str, int], torch.Tensor] | None = None
         """Set by a token cache, to serve a view by path and seed without decoding it."""
         super().__init__(pipeline=list(pipeline), indices=indices, test_mode=split != 'train')
         self._metainfo.update(self._describe())
+        in_use = [source, *(self.targets if split == 'test' else self.extra_domains)]
+        for transform in self.pipeline.transforms:
+            if isinstance(transform, Views):
+                transform.levels |= self.domains.levels(in_use)
 
     def load_data_list(self) -> list[Record]:
         training = self._training_records()
@@ -164,14 +179,15 @@ class TriDomainDataset(BaseDataset):
         return present
 
     def _records(self, domain: str, label: int, name: str) -> Iterator[Record]:
-        folder = self.class_folders[domain].get(name_key(name))
+        folder = self.class_folders[domain].get(self.class_key(name))
         if folder is None:
             return
-        paths = find_images(folder)
+        stale = self.domains.standing(domain).stale
+        paths = [path for path in find_images(folder) if path not in stale]
         self._num_listed += len(paths)
         check_count(self._num_listed, self.domains.data_root)
         for path in paths:
-            original = original_id(name, path.relative_to(folder))
+            original = original_id(name, path.relative_to(folder), self.class_key)
             yield dict(
                 img_path=str(path),
                 gt_label=label,
@@ -207,7 +223,7 @@ class TriDomainDataset(BaseDataset):
 
     def _target_records(self) -> list[Record]:
         for name in self.classes.novel:
-            if not any(name_key(name) in folders for folders in self.class_folders.values()):
+            if not any(self.class_key(name) in folders for folders in self.class_folders.values()):
                 raise InputError(f'No domain has a folder for the class {name!r}. Check its name.')
         scored = []
         for domain in self.targets:
@@ -243,6 +259,9 @@ class TriDomainDataset(BaseDataset):
         marks = {
             'partial': self._is_partial(),
             **domain_marks(self.domains[name] for name in self.class_folders),
+            'out-of-date domain': any(
+                self.domains.standing(name).is_out_of_date for name in self.class_folders
+            ),
             'extra training domains': bool(self.extra_domains),
             'held-out originals': self.holdout > 0,
         }
@@ -254,7 +273,8 @@ class TriDomainDataset(BaseDataset):
 
     def _is_partial(self) -> bool:
         """Tell whether any class, target or image is left out."""
-        if self._indices is not None or any(map(self.domains.is_unfinished, self.class_folders)):
+        has_gaps = any(self.domains.standing(name).has_gaps for name in self.class_folders)
+        if self._indices is not None or has_gaps:
             return True
         if self.benchmark is None:
             return False

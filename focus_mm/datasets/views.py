@@ -6,7 +6,7 @@ a (V, 3, size, size) RGB tensor.
 
 import math
 from collections.abc import Callable
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any
 
@@ -21,7 +21,7 @@ from focus_mm.registry import TRANSFORMS
 from focus_mm.utils.errors import InputError
 
 from .folders import find_images
-from .images import read_image
+from .images import Levels, measure_levels, read_image
 
 _MAX_RATIO = 4 / 3
 
@@ -31,6 +31,8 @@ class Views:
     """Decode an image once and cut a view for each seed."""
 
     size: int = 224
+    levels: dict[Path, Levels] = field(default_factory=dict, init=False)
+    """The scale of the deep images below each folder. The dataset adds those of its domains."""
 
     def __post_init__(self) -> None:
         self.read: Callable[[str], np.ndarray] = self.decode
@@ -46,7 +48,8 @@ class Views:
         raise NotImplementedError
 
     def decode(self, path: str) -> np.ndarray:
-        return self.shrink(read_image(path, self.min_side))
+        scales = (each for folder, each in self.levels.items() if Path(path).is_relative_to(folder))
+        return self.shrink(read_image(path, self.min_side, next(scales, None)))
 
     def cut(self, pixels: Tensor, seed: int) -> Tensor:
         """Turn (3, H, W) pixels into a (3, size, size) view."""
@@ -153,6 +156,8 @@ class ViewsWithOutliers(RandomViews):
                 f'No outlier images in {self.folder}. Fill it with images of none of the known or '
                 "novel classes, or set the pipeline's folder."
             )
+        if levels := measure_levels(self.outliers):
+            self.levels[Path(self.folder)] = levels
 
     def __call__(self, record: dict[str, Any]) -> dict[str, Any]:
         outlier = self.outliers[record['view_seeds'][0] % len(self.outliers)]

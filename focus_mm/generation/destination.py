@@ -1,20 +1,25 @@
 """A generated domain's folder, which several processes may fill at once."""
 
 import json
+import os
+import shutil
 import threading
+from contextlib import suppress
 from io import BytesIO
 from pathlib import Path
 from typing import Any
 
 from PIL import Image
 
-from focus_mm.datasets.domains import MANIFEST, read_manifest
 from focus_mm.datasets.folders import is_litter
+from focus_mm.datasets.generated import ADOPTED, COPY_FORMATS, MANIFEST, read_manifest
+from focus_mm.datasets.stamps import stamped
 from focus_mm.utils.errors import InputError
-from focus_mm.utils.files import atomic_path, remove_drafts
+from focus_mm.utils.files import atomic_path, numbered, remove_drafts
 
 JPEG_QUALITY = 95
-_FORMATS = {'.jpg': 'JPEG', '.jpeg': 'JPEG', '.png': 'PNG'}
+SET_ASIDE = '.set-aside'
+"""In the data root: the copies that no longer follow their source. They may have taken days."""
 
 
 class Destination:
@@ -26,26 +31,38 @@ class Destination:
         self._claimed = self._is_ours()
         self._claiming = threading.Lock()
 
-    def holds(self, relative_path: Path) -> bool:
-        file = self._file(relative_path)
-        # A power cut can leave a renamed file empty.
-        return file.exists() and file.stat().st_size > 0
-
-    def save(self, relative_path: Path, image: Image.Image) -> None:
+    def save(self, place: Path, image: Image.Image, source_digest: str) -> None:
         self._claim()
-        file, content = self._file(relative_path), BytesIO()
-        image.save(content, _FORMATS[file.suffix.lower()], quality=JPEG_QUALITY)
-        _write(file, content.getvalue())
+        # A backend may hand on what its input carried, and Pillow would save some of that.
+        bare, content = image.copy(), BytesIO()
+        bare.info = {}
+        bare.save(content, COPY_FORMATS[place.suffix.lower()], quality=JPEG_QUALITY)
+        file = self.folder / place
+        # Whatever has come to lie there is not ours to replace, unless a power cut left it empty.
+        if file.is_symlink() or (file.exists() and file.stat().st_size):
+            self.set_aside(place)
+        _write(file, stamped(content.getvalue(), source_digest))
+
+    def set_aside(self, place: Path) -> bool:
+        """Move a file out of the domain, and tell whether this process was the one to do it."""
+        file, shelf = self.folder / place, self.folder.parent / SET_ASIDE / self.folder.name / place
+        shelf.parent.mkdir(parents=True, exist_ok=True)
+        try:
+            shutil.move(file, next(path for path in numbered(shelf) if not os.path.lexists(path)))
+        except FileNotFoundError:
+            return False
+        # An empty folder would still be taken for a class.
+        with suppress(OSError):
+            for parent in place.parents[:-1]:
+                (self.folder / parent).rmdir()
+        return True
+
+    def record(self, adopted: dict[str, list[Any]]) -> None:
+        _write(self.folder / ADOPTED, json.dumps(adopted, sort_keys=True).encode())
 
     def sweep(self) -> None:
         """Remove the drafts that a killed run left behind."""
         remove_drafts(self.folder, at_any_depth=True)
-
-    def _file(self, relative_path: Path) -> Path:
-        """Keep JPEG and PNG names. Others gain a suffix, so that a.bmp and a.gif stay apart."""
-        if relative_path.suffix.lower() in _FORMATS:
-            return self.folder / relative_path
-        return self.folder / f'{relative_path}.png'
 
     def _claim(self) -> None:
         """Write the manifest with the first image, so that a failed start fixes no settings."""

@@ -1,21 +1,24 @@
 """A contact sheet, to judge the settings before they cost days."""
 
+import os
 import time
 from collections.abc import Sequence
 from datetime import timedelta
+from io import BytesIO
 from pathlib import Path
 from typing import NamedTuple
 
 from PIL import Image, ImageDraw
 
+from focus_mm.datasets.folders import PREVIEW_NAME, is_our_preview
+from focus_mm.datasets.stamps import stamped
 from focus_mm.utils.errors import InputError
-from focus_mm.utils.files import atomic_path
+from focus_mm.utils.files import atomic_path, check_writable, numbered
 
 from .backend import Backend, Copy, Job
 from .plan import make_plan
-from .restyling import Outcome, read_source, run_jobs
+from .restyling import Outcome, run_jobs
 
-SHEET_NAME = 'domains_preview.png'
 _CELL, _CAPTION, _GAP = 320, 20, 6
 
 
@@ -33,9 +36,11 @@ def preview_domains(
     if count < 1:
         raise InputError(f'A preview of {count} images shows nothing. Ask for 1 or more.')
     plan = make_plan(data_root, domains, source, backend)
-    names, count = list(plan.folders), min(count, len(plan.images))
+    check_writable(data_root)
+    images = plan.scan.images
+    names, count = list(plan.folders), min(count, len(images))
     # The images are sorted by class, so even steps visit many classes.
-    chosen = [plan.images[row * len(plan.images) // count] for row in range(count)]
+    chosen = [images[row * len(images) // count] for row in range(count)]
     cells: dict[tuple[Path, str], Image.Image] = {}
 
     def keep(copy: Copy, image: Image.Image) -> None:
@@ -43,19 +48,26 @@ def preview_domains(
 
     restyle = backend.load(names)
     start = time.perf_counter()
-    outcome = run_jobs(plan.source, [Job(path, names) for path in chosen], restyle, keep, 'Preview')
+    jobs, outcome = [Job(path, names) for path in chosen], Outcome()
+    run_jobs(plan.source, jobs, restyle, keep, 'Preview', outcome)
     outcome.refuse_total_failure()
-    seconds = (time.perf_counter() - start) * len(plan.images) / count
+    seconds = (time.perf_counter() - start) * len(images) / count
 
     rows = [
-        [(path.as_posix(), _shrink(read_source(plan.source / path)))]
+        [(path.as_posix(), _shrink(plan.source.read(path)))]
         + [(f'{name} ({backend.label})', cells.get((path, name))) for name in names]
         for path in chosen
         if any((path, name) in cells for name in names)
     ]
-    with atomic_path(data_root / SHEET_NAME) as draft:
-        _draw_sheet(rows).save(draft)
-    return Preview(data_root / SHEET_NAME, outcome, timedelta(seconds=round(seconds)))
+    _draw_sheet(rows).save(content := BytesIO(), 'PNG')
+    free = (file for file in numbered(data_root / PREVIEW_NAME) if _may_replace(file))
+    with atomic_path(sheet := next(free)) as draft:
+        draft.write_bytes(stamped(content.getvalue()))
+    return Preview(sheet, outcome, timedelta(seconds=round(seconds)))
+
+
+def _may_replace(file: Path) -> bool:
+    return not os.path.lexists(file) or is_our_preview(file)
 
 
 def _shrink(image: Image.Image) -> Image.Image:
@@ -70,7 +82,8 @@ def _draw_sheet(rows: list[list[tuple[str, Image.Image | None]]]) -> Image.Image
     for row, cells in enumerate(rows):
         for column, (caption, image) in enumerate(cells):
             cell = Image.new('RGB', (width, height), 'gainsboro')
-            ImageDraw.Draw(cell).text((2, 4), caption if image else f'{caption}: rejected', 'black')
+            text = (caption if image else f'{caption}: rejected').encode(errors='replace').decode()
+            ImageDraw.Draw(cell).text((2, 4), text, 'black')
             if image:
                 cell.paste(image, (0, _CAPTION))
             sheet.paste(cell, (column * width, row * height))

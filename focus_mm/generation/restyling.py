@@ -8,13 +8,13 @@ from pathlib import Path
 from PIL import Image
 from tqdm import tqdm
 
-from focus_mm.datasets.images import UnreadableImageError, read_image
+from focus_mm.datasets.images import UnreadableImageError
 from focus_mm.utils.errors import InputError
 from focus_mm.utils.threads import map_ahead
 
 from .backend import BadOutputError, Copy, Job, Restyler
+from .source import Source
 
-MAX_SIDE = 1024
 _HOPELESS = 16
 """So many bad outputs before a first good one mean that the settings are at fault."""
 
@@ -27,6 +27,10 @@ class Outcome:
     present: int = 0
     unreadable: list[str] = field(default_factory=list)
     rejected: list[str] = field(default_factory=list)
+    set_aside: list[Path] = field(default_factory=list)
+    """Where the copies lay whose sources were moved, deleted or edited."""
+    strangers: list[Path] = field(default_factory=list)
+    """Images without a source that may be the user's, and were left in place."""
 
     def refuse_total_failure(self) -> None:
         """Raise if everything was skipped. A few losses do not fail a long job."""
@@ -40,36 +44,29 @@ class Outcome:
             raise InputError(f'No source image could be read. {self.unreadable[0]}')
 
 
-def read_source(path: Path) -> Image.Image:
-    """Decode a source at the size of its copies."""
-    image = read_image(path, min_side=MAX_SIDE)
-    image.thumbnail((MAX_SIDE, MAX_SIDE))
-    return image
-
-
 def run_jobs(
-    source: Path,
+    source: Source,
     jobs: Sequence[Job],
     restyle: Restyler,
     save: Callable[[Copy, Image.Image], None],
     title: str,
-    present: int = 0,
-) -> Outcome:
+    outcome: Outcome,
+) -> None:
     """Hand each copy that ``jobs`` ask for to ``save``, which worker threads call.
 
     Args:
-        source: The folder that the jobs' paths are relative to.
+        source: The domain that the jobs' paths are relative to.
         jobs: The work.
         restyle: A loaded backend. It runs in this thread.
         save: Receives the good images.
         title: For the progress bar.
-        present: How many copies earlier runs made.
+        outcome: Says how many copies earlier runs made, and receives the rest.
     """
-    outcome = Outcome(present=present)
+    present = outcome.present
 
     def read(job: Job) -> Image.Image | UnreadableImageError:
         try:
-            return read_source(source / job.relative_path)
+            return source.read(job.relative_path)
         except UnreadableImageError as error:
             return error
 
@@ -100,7 +97,6 @@ def run_jobs(
             progress.update()
             if len(outcome.rejected) >= _HOPELESS and not (outcome.written or present):
                 break
-    return outcome
 
 
 def _progress(title: str, done: int, total: int) -> tqdm:

@@ -10,9 +10,10 @@ from typing import Any
 import diffusers
 import torch
 
+from focus_mm.utils.devices import choose_device
 from focus_mm.utils.errors import InputError
 
-from .sdxl import BASE_MODEL, Sdxl
+from .sdxl_settings import BASE_MODEL, SdxlSettings
 
 with warnings.catch_warnings():
     # It warns about the needs of its other detectors.
@@ -20,33 +21,24 @@ with warnings.catch_warnings():
     from controlnet_aux import LineartDetector
 
 
-def choose_device(name: str | None) -> torch.device:
-    """Take the GPU that is named, or this process's. The CPU must be asked for."""
-    if name == 'cpu':
-        return torch.device(name)
-    kind = torch.accelerator.current_accelerator() if torch.accelerator.is_available() else None
-    if kind is None:
+def painting_device(name: str | None) -> torch.device:
+    """Take the device that is named, or this process's CUDA GPU. Any other must be asked for."""
+    if name is None and not torch.cuda.is_available():
         raise InputError(
             'SDXL needs a GPU, and none was found. Use --backend filter for a quick stand-in, '
-            'or --device cpu to try a few images very slowly.'
+            '--device mps on a Mac, or --device cpu to try a few images very slowly.'
         )
-    present = [f'{kind.type}:{index}' for index in range(torch.accelerator.device_count())]
-    if name in (None, kind.type):
-        name = f'{kind.type}:{os.environ.get("LOCAL_RANK", 0)}'
-    if name not in present:
-        raise InputError(
-            f'There is no device {name}, only {", ".join(present)}. '
-            'Check --device, or start one process a GPU.'
-        )
-    return torch.device(name)
+    if name in (None, 'cuda'):
+        name = f'cuda:{os.environ.get("LOCAL_RANK", 0)}'
+    return choose_device(name)
 
 
-def load_detector(settings: Sdxl) -> LineartDetector:
+def load_detector(settings: SdxlSettings) -> LineartDetector:
     with _loading(settings, 'detector') as name:
         return LineartDetector.from_pretrained(name)
 
 
-def load_pipeline(settings: Sdxl) -> Any:
+def load_pipeline(settings: SdxlSettings) -> Any:
     """Return a ``StableDiffusionXLAdapterPipeline`` that is still on the CPU."""
     dtype = torch.float16 if settings.chosen_precision == 'fp16' else torch.float32
     with _loading(settings, 'adapter') as name:
@@ -88,7 +80,7 @@ def _local_variant(folder: Path) -> str | None:
 
 
 @contextmanager
-def _loading(settings: Sdxl, role: str) -> Iterator[str]:
+def _loading(settings: SdxlSettings, role: str) -> Iterator[str]:
     name = settings.models[role]
     try:
         yield name

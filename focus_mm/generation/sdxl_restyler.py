@@ -15,10 +15,9 @@ from focus_mm.utils.errors import InputError
 from focus_mm.utils.seeds import stable_seed
 
 from .backend import BadOutputError, Copy, Job
-from .sdxl import Sdxl
-from .sdxl_models import choose_device, load_detector, load_pipeline
+from .sdxl_models import load_detector, load_pipeline, painting_device
+from .sdxl_settings import MAX_ASPECT, SdxlSettings
 
-_MAX_ASPECT = 2
 _BLACK = 4 / 255
 # In the order that ``encode_prompt`` returns them.
 _EMBEDDINGS = (
@@ -40,9 +39,9 @@ class _Request(NamedTuple):
 class SdxlRestyler:
     """The loaded models, and the encoded prompts of ``domains``."""
 
-    def __init__(self, settings: Sdxl, domains: Sequence[str]) -> None:
+    def __init__(self, settings: SdxlSettings, domains: Sequence[str]) -> None:
         self.settings = settings
-        device = choose_device(settings.device)
+        device = painting_device(settings.device)
         if device.type == 'cuda':
             # Otherwise every process of torchrun may also take memory on the first GPU.
             torch.cuda.set_device(device)
@@ -56,7 +55,7 @@ class SdxlRestyler:
                 self.pipeline.to(device)
 
     def __call__(self, sources: Iterable[tuple[Job, Image.Image]]) -> Iterator[Copy]:
-        # A batch has one size, and may mix domains. The detector's rounding leaves few sizes.
+        # A batch has one size, and may mix domains. There are few sizes of canvas.
         waiting: dict[tuple[int, int], list[_Request]] = defaultdict(list)
         with _explain_memory():
             for job, image in sources:
@@ -88,13 +87,14 @@ class SdxlRestyler:
         return embeddings
 
     def _find_lines(self, image: Image.Image) -> Image.Image:
-        # Resolutions fix the short side, so a panorama would exhaust the GPU unless squeezed.
-        longest = _MAX_ASPECT * min(image.size)
-        return self.detector(
+        # The detector fixes the short side, so a panorama would exhaust the GPU unless squeezed.
+        longest, canvas = MAX_ASPECT * min(image.size), self.settings.canvas(*image.size)
+        lines = self.detector(
             image.resize((min(image.width, longest), min(image.height, longest))),
             detect_resolution=self.settings.detect_resolution,
-            image_resolution=self.settings.resolution,
+            image_resolution=min(canvas),
         )
+        return lines.resize(canvas, Image.Resampling.BILINEAR)
 
     def _paint(self, batch: list[_Request]) -> Iterator[Copy]:
         columns = zip(*(self.embeddings[request.domain] for request in batch), strict=True)

@@ -7,6 +7,7 @@ from focus_mm.datasets.class_names import (
     folder_names,
     name_key,
     name_keys,
+    subfolders,
 )
 from focus_mm.utils.errors import InputError
 
@@ -31,6 +32,7 @@ def test_folders_are_ordered_by_code_point_and_read_as_they_were_written(tmp_pat
     for name in names:
         (tmp_path / folder_name(name)).mkdir()
     assert list(class_folders(tmp_path)) == names
+    assert len(subfolders(tmp_path)) == len(names)
 
 
 @pytest.mark.parametrize(

@@ -159,6 +159,13 @@ def test_heic_is_read_upright_and_a_cut_one_is_named(read, monkeypatch, library)
         read(stream.getvalue()[:-20])
 
 
+def test_a_heic_thumbnail_serves_if_it_is_large_enough(read):
+    heic = pillow_heif.from_pillow(photo(256, 192))
+    heic.info['thumbnails'] = [128]
+    heic.save(stream := BytesIO())
+    assert [read(stream.getvalue(), min_side=side).width for side in (96, 97)] == [128, 256]
+
+
 def test_avif_mpo_and_a_repacked_jpeg_are_read(read):
     assert distance(read(encoded(photo(), 'AVIF')), photo()) < 4
     stereo = encoded(photo(), 'MPO', save_all=True, append_images=[photo(seed=1)], quality=95)
@@ -178,18 +185,21 @@ def test_jpeg_xl_is_held_to_the_limit_by_its_header(read, monkeypatch, shape, co
         read(content)
 
 
-def test_camera_raw_is_developed_and_not_taken_for_its_thumbnail(tmp_path):
+def test_camera_raw_is_developed_unless_its_preview_is_large_enough(tmp_path):
     pytest.importorskip('rawpy')
     mosaic = np.full((64, 96), 200, np.uint16)
     mosaic[::2, :48:2] = mosaic[1::2, 49::2] = 3000
     with tifffile.TiffWriter(tmp_path / 'a.DNG') as tiff:
         version = [(50706, 'B', 4, (1, 4, 0, 0))]
-        tiff.write(np.zeros((8, 12, 3), np.uint8), subfiletype=1, subifds=1, extratags=version)
+        preview, turn = np.full((32, 48, 3), (0, 200, 0), np.uint8), [(274, 'H', 1, 6)]
+        tiff.write(preview, compression='jpeg', subfiletype=1, subifds=1, extratags=version + turn)
         pattern = [(33421, 'H', 2, (2, 2)), (33422, 'B', 4, (0, 1, 1, 2)), (50717, 'H', 1, 4095)]
         tiff.write(mosaic, photometric='cfa', extratags=pattern)
     image = read_image(tmp_path / 'a.DNG')
-    assert image.size == (96, 64)
-    assert [np.argmax(image.getpixel((x, 32))) for x in (20, 70)] == [0, 2]
+    assert image.size == (64, 96)
+    assert [np.argmax(image.getpixel((32, y))) for y in (20, 70)] == [0, 2]
+    small = read_image(tmp_path / 'a.DNG', min_side=32)
+    assert (small.size, np.argmax(small.getpixel((9, 9)))) == ((32, 48), 1)
     (tmp_path / 'b.nef').write_bytes(bytes(999))
     with pytest.raises(UnreadableImageError, match='LibRaw'):
         read_image(tmp_path / 'b.nef')
@@ -241,6 +251,19 @@ def test_a_colour_profile_is_applied_and_no_metadata_is_kept(read, kind):
     assert image.info == {}
     usual = encoded(photo(), 'PNG', icc_profile=imagecodecs.cms_profile('srgb'))
     assert read(usual).tobytes() == photo().tobytes()
+
+
+def test_a_grey_profile_is_applied(read):
+    linear = imagecodecs.cms_profile('gray', gamma=1.0)
+    image = read(encoded(Image.new('L', (4, 4), 128), 'PNG', icc_profile=linear))
+    assert distance(image.getpixel((0, 0)), 188) <= 1
+
+
+def test_photoshop_and_targa_files_are_read(read, tmp_path):
+    header = b'8BPS' + struct.pack('>H6xHIIHH', 1, 1, *GREYS.shape, 8, 1)
+    np.testing.assert_array_equal(read(header + bytes(14) + GREYS.tobytes()).convert('L'), GREYS)
+    photo().save(tmp_path / 'a.tga')
+    assert read_image(tmp_path / 'a.tga').tobytes() == photo().tobytes()
 
 
 def test_a_cmyk_jpeg_shows_its_colours(read):

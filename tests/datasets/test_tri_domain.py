@@ -2,8 +2,10 @@ import json
 import shutil
 from pathlib import Path
 
+import numpy as np
 import pytest
 from mmpretrain.datasets import categories
+from PIL import Image
 
 from focus_mm.datasets import Draw, RandomViews, TriDomainDataset, ViewSampler
 from focus_mm.datasets.benchmarks import load_benchmark
@@ -89,8 +91,27 @@ def test_classes_match_across_spellings(tmp_path, make_domain):
     make_domain(tmp_path / 'b', ['badger', 'red_fox'], count=1)
     assert labels_by_folder(TriDomainDataset(tmp_path, 'a', 'test')) == dict(red_fox=0, badger=1)
     make_domain(tmp_path / 'b', ['red-fox'], count=1)
-    with pytest.raises(InputError, match=r'red-fox and .*red_fox'):
+    with pytest.raises(InputError, match="'Red Fox' could mean 'red-fox' or 'red_fox'"):
         TriDomainDataset(tmp_path, 'a', 'test')
+
+
+def test_spellings_that_stand_side_by_side_are_classes_of_their_own(tmp_path, make_domain):
+    make_domain(tmp_path / 'a', ['B', 'a b', 'a_b'], count=1)
+    make_domain(tmp_path / 'b', ['B-', 'a_b', 'b'], count=1)
+    labels = labels_by_folder(TriDomainDataset(tmp_path, 'a', 'test'))
+    assert labels == {'b': 0, 'a_b': 2, 'B-': 3}
+
+
+def test_the_deep_images_of_a_domain_share_one_scale(tmp_path):
+    for domain, top in (('a', 4095), ('b', 1023)):
+        for name, share in (('bright', 1), ('dim', 0.25)):
+            (tmp_path / domain / name).mkdir(parents=True)
+            ramp = np.tile(np.linspace(0, share * top, 32), (32, 1)).astype(np.uint16)
+            Image.fromarray(ramp).save(tmp_path / domain / name / '0.png')
+    pipeline = [dict(type='focus_mm.CenterView', size=32, crop=1)]
+    for split, expected in (('train', [255, 64]), ('test', [255, 64, 255, 64])):
+        dataset = TriDomainDataset(tmp_path, 'a', split, pipeline=pipeline)
+        assert [int(dataset[index]['inputs'].max()) for index in range(len(dataset))] == expected
 
 
 def test_no_copy_of_a_training_image_is_scored_with_holdout(tmp_path, make_domain):

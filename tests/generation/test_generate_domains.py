@@ -11,9 +11,11 @@ from PIL import Image
 
 from focus_mm.cli import main
 from focus_mm.datasets import TriDomainDataset
-from focus_mm.generation import Filters, Shard, generate_domains, restyling
+from focus_mm.datasets.folders import find_images
+from focus_mm.generation import Filters, Shard, generate_domains
 from focus_mm.generation.backend import BadOutputError
 from focus_mm.generation.destination import Destination
+from focus_mm.generation.source import Source
 from focus_mm.utils.errors import InputError
 
 BOTH = ['painting', 'sketch']
@@ -78,10 +80,10 @@ def test_a_write_survives_the_sweep_of_a_shard_that_starts(root, monkeypatch):
         assert not draft.exists()
         return replace(draft, target)
 
-    output.save(Path('red/0.png'), Image.new('L', (4, 4)))
+    output.save(Path('red/0.png'), Image.new('L', (4, 4)), '0')
     monkeypatch.setattr(Path, 'replace', sweep_first)
-    output.save(Path('red/1.png'), Image.new('L', (4, 4)))
-    assert output.holds(Path('red/1.png'))
+    output.save(Path('red/1.png'), Image.new('L', (4, 4)), '0')
+    assert (root / 'sketch/red/1.png').exists()
 
 
 def test_a_domain_of_version_0_1_is_continued(root):
@@ -142,8 +144,8 @@ def test_machines_with_unequal_numbers_of_gpus_cover_each_image_once(monkeypatch
 
 def test_reading_runs_ahead_of_a_slow_backend_but_not_far(tmp_path, make_domain, monkeypatch):
     make_domain(tmp_path / 'real', count=12)
-    read, read_source = [], restyling.read_source
-    monkeypatch.setattr(restyling, 'read_source', lambda p: read.append(p) or read_source(p))
+    read, decode = [], Source.read
+    monkeypatch.setattr(Source, 'read', lambda self, path: read.append(path) or decode(self, path))
 
     class Stalling(Filters):
         def load(self, domains):
@@ -177,7 +179,7 @@ def test_a_run_of_nothing_but_bad_outputs_stops_early_and_fixes_no_settings(tmp_
 
 def test_the_command_shows_progress_and_says_what_it_made(root, capsys):
     (root / 'real/red/broken.jpg').touch()
-    command(root)
+    command(root, '--device', 'cpu')
     out, err = capsys.readouterr()
     assert 'Wrote 8 images; 0 were there already.\nSkipped: Cannot read' in out
     assert 'cannot be compared' in out
@@ -197,12 +199,34 @@ def test_a_preview_spans_the_classes_and_writes_no_domain(root, capsys):
     assert second[0] > second[2]
 
 
+def test_a_preview_replaces_only_a_preview_and_is_no_input(root):
+    Image.new('L', (4, 4)).save(root / 'domains_preview.png')
+    for _ in range(2):
+        command(root, '--preview', '1')
+    assert Image.open(root / 'domains_preview.png').size == (4, 4)
+    assert len(list(root.glob('*.png'))) == 2
+    assert [file.name for file in find_images(root) if file.parent == root] == [
+        'domains_preview.png'
+    ]
+
+
+def test_a_folder_that_cannot_be_written_is_refused_before_the_models_load(root):
+    class Slow(Filters):
+        def load(self, domains):
+            pytest.fail('The models were loaded.')
+
+    (root / 'sketch').symlink_to(root / 'unmounted/sketch')
+    with pytest.raises(InputError, match=r'Cannot write to .*sketch'):
+        generate_domains(root, ['sketch'], backend=Slow())
+
+
 @pytest.mark.parametrize(
     ('options', 'cause'),
     [
         (['--domains', 'ink'], "Unknown domain 'ink'. Choose from: painting, sketch"),
         (['--domains', '../sketch'], 'cannot name a folder'),
         (['--domains', 'sketch', 'Sketch'], 'names the source or another domain'),
+        (['--domains', 'aux'], 'cannot name a folder'),
         (['--domains', 'real'], 'names the source or another domain'),
         (['--source', 'photo'], "Unknown domain 'photo'"),
         (['--source', '.'], 'a folder under the data root'),

@@ -17,7 +17,7 @@ from focus_mm.cli import main
 from focus_mm.datasets import TriDomainDataset
 from focus_mm.generation import Sdxl, Shard, generate_domains
 from focus_mm.generation.backend import BadOutputError, Job
-from focus_mm.generation.sdxl import PAPER_PROMPTS
+from focus_mm.generation.sdxl_settings import PAPER_PROMPTS
 from focus_mm.utils.errors import InputError
 from focus_mm.utils.seeds import stable_seed
 
@@ -76,6 +76,7 @@ def test_it_paints_what_the_plain_diffusers_recipe_paints(settings, tiny_models,
     import diffusers
     from controlnet_aux import LineartDetector
 
+    photo = photo.resize((64, 64))
     pipeline = diffusers.StableDiffusionXLAdapterPipeline.from_pretrained(
         settings.base_model,
         adapter=diffusers.T2IAdapter.from_pretrained(settings.adapter),
@@ -126,14 +127,27 @@ def test_the_result_does_not_depend_on_batch_shard_order_or_offload(root, settin
 
 
 def test_lines_are_found_once_an_image_and_batches_are_full(settings, photo):
-    restyle, detections, batches = settings.load(BOTH), [], []
+    restyle, detections, batches = replace(settings, resolution=128).load(BOTH), [], []
     restyle.detector.model.register_forward_hook(lambda *_: detections.append(1))
     restyle.pipeline.adapter.register_forward_pre_hook(lambda _, x: batches.append(x[0].shape))
     assert restyle.pipeline.text_encoder is restyle.pipeline.text_encoder_2 is None
     photos = [photo, photo.resize((50, 50)), photo.resize((900, 64))]
     copies = list(restyle((Job(Path(f'{n}.png'), BOTH), each) for n, each in enumerate(photos)))
-    assert (len(detections), batches) == (3, [(4, 3, 64, 128), (2, 3, 64, 64)])
+    assert (len(detections), batches) == (3, [(4, 3, 64, 256), (2, 3, 128, 128)])
     assert len({copy.render().tobytes() for copy in copies}) == 6
+
+
+def test_no_shape_is_painted_at_more_than_a_megapixel():
+    canvases = {Sdxl().canvas(width, 300) for width in range(300, 2000)}
+    assert sorted(canvases) == [
+        (1024, 1024),
+        (1088, 960),
+        (1152, 896),
+        (1216, 832),
+        (1344, 768),
+        (1472, 704),
+    ]
+    assert Sdxl().canvas(200, 300) == (832, 1216)
 
 
 def test_half_precision_runs(settings, photo):
@@ -201,21 +215,23 @@ def test_bad_options_name_their_cause(root, arguments, tiny_models, refusal, opt
 
 
 def test_without_a_gpu_it_names_the_alternatives(arguments, refusal, monkeypatch):
-    monkeypatch.setattr(torch.accelerator, 'is_available', lambda: False)
+    monkeypatch.setattr(torch.cuda, 'is_available', lambda: False)
     assert 'needs a GPU, and none was found. Use --backend filter' in refusal(*arguments)
 
 
 @pytest.mark.usefixtures('tiny_models')
 def test_each_process_of_torchrun_takes_its_own_gpu(monkeypatch):
-    from focus_mm.generation.sdxl_models import choose_device
+    from focus_mm.generation.sdxl_models import painting_device
 
-    monkeypatch.setattr(torch.accelerator, 'is_available', lambda: True)
-    monkeypatch.setattr(torch.accelerator, 'current_accelerator', lambda: torch.device('cuda'))
-    monkeypatch.setattr(torch.accelerator, 'device_count', lambda: 2)
+    monkeypatch.setattr(torch.cuda, 'is_available', lambda: True)
+    monkeypatch.setattr(torch.cuda, 'device_count', lambda: 2)
+    monkeypatch.setattr(torch.cuda, 'get_device_capability', lambda _: (8, 0))
+    monkeypatch.setattr(torch.cuda, 'get_arch_list', lambda: ['sm_80'])
     monkeypatch.setenv('LOCAL_RANK', '1')
-    assert choose_device(None) == choose_device('cuda') == torch.device('cuda:1')
-    with pytest.raises(InputError, match='no device cuda:2, only cuda:0, cuda:1'):
-        choose_device('cuda:2')
+    assert painting_device(None) == painting_device('cuda') == torch.device('cuda:1')
+    assert painting_device('cpu') == torch.device('cpu')
+    with pytest.raises(InputError, match='no cuda:2'):
+        painting_device('cuda:2')
 
 
 def test_without_the_extra_it_gives_the_install_command(arguments, refusal, monkeypatch):

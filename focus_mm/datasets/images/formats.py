@@ -3,6 +3,7 @@
 import re
 from functools import cache
 from importlib.util import find_spec
+from pathlib import Path
 
 HEAD_SIZE = 256
 """So many bytes are enough for :func:`sniff`."""
@@ -85,6 +86,13 @@ def suffix_of(name: str) -> str:
     """Return the last extension in lower case, faster than ``pathlib`` does."""
     _, dot, extension = name.rpartition('.')
     return f'.{extension.lower()}' if dot else ''
+
+
+def without_suffixes(path: Path) -> Path:
+    """Return what an image's path shares with those of its copies in other formats."""
+    while path.suffix.lower() in IMAGE_SUFFIXES:
+        path = path.with_suffix('')
+    return path
 
 
 def why_unread(format_name: str) -> str:
