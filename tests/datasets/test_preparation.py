@@ -11,6 +11,7 @@ from scipy.io import savemat
 
 from focus_mm.cli import main
 from focus_mm.datasets.benchmarks import load_benchmark
+from focus_mm.datasets.folders import OUTPUT_MARKER
 from focus_mm.datasets.preparation import prepare_dataset
 from focus_mm.utils.errors import InputError
 
@@ -334,3 +335,43 @@ def test_aircraft_families_and_makers_become_the_hierarchy(download, tmp_path):
     file.write_text('edited')
     prepare_dataset(AIRCRAFT, download, tmp_path / 'out')
     assert file.read_text() == 'edited'
+
+
+def test_a_cropped_photo_of_another_encoder_is_recognised_and_another_photo_is_not(download, out):
+    make_aircraft(download)
+    prepare_dataset(AIRCRAFT, download, out)
+    file = out / 'real/F-A-18/0000002.jpg'
+    Image.open(file).copy().save(file, quality=70, comment='from the source')
+    assert prepare_dataset(AIRCRAFT, download, out).num_written == 0
+    Image.new('RGB', (64, 32), 'grey').save(file)
+    assert '0000002.jpg' in refusal(AIRCRAFT, download, out)
+
+
+@pytest.mark.parametrize('kind', ['link', 'export'])
+def test_a_file_that_a_scan_passes_over_is_not_replaced(download, out, kind):
+    make_cub(download)
+    file = out / 'real/Cardinal/b.jpg'
+    save_image(file, 99)
+    if kind == 'link':
+        file.unlink()
+        file.symlink_to('unmounted.jpg')
+    else:
+        (file.parent / OUTPUT_MARKER).touch()
+    assert 'do not come from this download: Cardinal/b.jpg' in refusal(CUB, download, out)
+
+
+@pytest.mark.parametrize('marker', [OUTPUT_MARKER, 'domain.json'])
+def test_our_own_outputs_are_not_taken_for_the_download(download, out, marker):
+    make_class_folders(download / 'mirror/cars')
+    save_image(download / 'sketch' / HUMMER / 'a.jpg', 99)
+    (download / 'sketch' / marker).write_text('{}')
+    prepare_dataset(CARS, download, out)
+    assert levels(out / 'real') == PREPARED_CARS
+
+
+def test_a_table_of_labels_may_come_back_from_a_spreadsheet(download, out):
+    make_cars(download, test='anno_test.csv')
+    text = (download / 'anno_test.csv').read_text('utf-8-sig').replace(',', ';')
+    (download / 'anno_test.csv').write_text(f'file;x1;y1;x2;y2;class\n{text}', 'utf-16')
+    prepare_dataset(CARS, download, out)
+    assert levels(out / 'real') == PREPARED_CARS

@@ -1,6 +1,5 @@
 """Read the label files of Stanford Cars: the devkit's MATLAB files, or a mirror's CSVs."""
 
-import csv
 import zlib
 from pathlib import Path
 
@@ -9,8 +8,9 @@ from scipy.io import loadmat
 from scipy.io.matlab import MatReadError
 
 from focus_mm.utils.errors import InputError
+from focus_mm.utils.spreadsheets import Row, read_table
 
-from .download import find, numbered_lines
+from .download import find
 from .listing import ClassIndex
 
 # The devkit's own cars_test_annos.mat has boxes but no classes.
@@ -43,13 +43,14 @@ def read_mat(file: Path, name_field: str, classes: ClassIndex) -> list[tuple[str
 
 
 def _read_csv(file: Path, classes: ClassIndex) -> list[tuple[str, str]]:
-    labels = []
-    for place, line in numbered_lines(file):
-        fields = [field.strip() for field in next(csv.reader([line]))]
-        if len(fields) != len(CSV_COLUMNS):
-            raise InputError(
-                f'{place}: expected {",".join(CSV_COLUMNS)}, found {line[:60]!r}. '
-                'Use the original annotation file.'
-            )
-        labels.append((fields[0], classes.numbered(fields[-1], place)))
-    return labels
+    table = read_table(file)
+    rows = [Row(table.header_line, table.header), *table.rows]
+    if len(table.header) != len(CSV_COLUMNS):
+        raise InputError(
+            f'{file}, line {table.header_line}: expected {",".join(CSV_COLUMNS)}, found '
+            f'{",".join(table.header)[:60]!r}. Use the original annotation file.'
+        )
+    # Some mirrors add a header.
+    if not any(cell.isdecimal() for cell in table.header):
+        del rows[0]
+    return [(cells[0], classes.numbered(cells[-1], f'{file}, line {line}')) for line, cells in rows]

@@ -1,13 +1,25 @@
 """Find the parts of a download, however it was unpacked, and read its text files."""
 
+import os
 from collections.abc import Callable, Iterator
 from pathlib import Path
 
-from focus_mm.datasets.folders import is_litter
+from focus_mm.datasets.folders import is_litter, is_our_output
+from focus_mm.datasets.generated import MANIFEST
 from focus_mm.utils.errors import InputError
+from focus_mm.utils.spreadsheets import read_text
 
 # Enough for the parent of a mirror that doubles its folders: parent/mirror/name/name/data/file.
 MAX_DEPTH = 5
+
+
+def is_downloaded(path: Path, download: Path) -> bool:
+    """Tell the download's own files from litter, and from our exports and generated domains."""
+    within = path.relative_to(download)
+    folders = [download / folder for folder in within.parents[:-1]]
+    return not any(map(is_litter, within.parts)) and not any(
+        is_our_output(folder) or os.path.lexists(folder / MANIFEST) for folder in folders
+    )
 
 
 def find_all(
@@ -18,7 +30,7 @@ def find_all(
         matches = [
             path
             for path in download.glob('*/' * depth + pattern)
-            if accept(path) and not any(map(is_litter, path.relative_to(download).parts))
+            if accept(path) and is_downloaded(path, download)
         ]
         if matches:
             return sorted(matches)
@@ -41,24 +53,20 @@ def undoubled(folder: Path) -> Path:
     return inner if inner.is_dir() else folder
 
 
-def numbered_lines(file: Path) -> Iterator[tuple[str, str]]:
-    """Yield ``(place, text)`` for each line that is not blank. The place is for errors."""
-    lines = file.read_text(encoding='utf-8-sig', errors='replace').splitlines()
-    for number, line in enumerate(lines, start=1):
-        if line.strip():
-            yield f'{file}, line {number}', line.strip()
-
-
 def read_pairs(file: Path) -> Iterator[tuple[str, str, str]]:
-    """Yield ``(place, image id, value)`` from a file of ``<image id> <value>`` lines."""
-    for place, line in numbered_lines(file):
-        fields = line.split(maxsplit=1)
-        if len(fields) != 2:
+    """Yield ``(place, image id, value)`` from a file of ``<image id> <value>`` lines.
+
+    The place is for errors.
+    """
+    for number, line in enumerate(read_text(file).splitlines(), start=1):
+        place, fields = f'{file}, line {number}', line.strip().split(maxsplit=1)
+        if len(fields) == 2:
+            yield place, fields[0], fields[1]
+        elif fields:
             raise InputError(
-                f'{place}: expected an image id and a value, found {line[:60]!r}. '
+                f'{place}: expected an image id and a value, found {fields[0][:60]!r}. '
                 'Use the original annotation file.'
             )
-        yield place, fields[0], fields[1]
 
 
 def two_copies(first: Path, second: Path) -> InputError:

@@ -4,15 +4,16 @@ A line is a path on its authors' machine, a class number from 0, and the numbers
 """
 
 from collections import defaultdict
+from itertools import groupby
 from pathlib import Path, PurePosixPath
 from typing import NamedTuple
 
 from focus_mm.datasets.benchmarks import Benchmark
 from focus_mm.datasets.class_names import name_key
-from focus_mm.datasets.folders import find_images
+from focus_mm.datasets.folders import scan_folder
 from focus_mm.utils.errors import InputError
 
-from .download import find, not_found, read_pairs, two_copies
+from .download import find, is_downloaded, not_found, read_pairs, two_copies
 from .listing import ClassIndex, Listing, SourceImage
 
 
@@ -47,8 +48,12 @@ def list_domains(download: Path, lists: Path, benchmark: Benchmark) -> dict[str,
     if not any(files.values()):
         raise not_found(lists, f'the list files {", ".join(names.values())} (see --lists)')
     on_disk = defaultdict(list)
-    for path in find_images(download):
-        on_disk[path.name].append(path)
+    # An image in a folder that is skipped is reported as missing, if a list names it.
+    images = scan_folder(download).images
+    for _, group in groupby(images, lambda path: path.parent):
+        if is_downloaded((siblings := list(group))[0], download):
+            for path in siblings:
+                on_disk[path.name].append(path)
     classes = ClassIndex(benchmark.classes, first_number=0)
     return {
         domain: _read_list(file, forms[domain].depth, on_disk, classes)

@@ -1,14 +1,16 @@
 """List a download, check it, and write its domains."""
 
 import csv
+import os
 from collections.abc import Sequence
 from dataclasses import dataclass
 from pathlib import Path
 
 from focus_mm.datasets import hierarchy
 from focus_mm.datasets.benchmarks import Benchmark
+from focus_mm.datasets.generated import MANIFEST
 from focus_mm.utils.errors import InputError, check_choice
-from focus_mm.utils.files import atomic_path
+from focus_mm.utils.files import atomic_path, check_writable
 
 from .aircraft import list_aircraft
 from .audit import audit
@@ -16,7 +18,7 @@ from .cars import list_cars
 from .cub import list_cub
 from .image_lists import LIST_FILES, list_domains
 from .listing import Listing
-from .writer import write_domain
+from .writer import pending_images, write_domain
 
 READERS = {'cub': list_cub, 'stanford_cars': list_cars, 'fgvc_aircraft': list_aircraft}
 """Of the datasets whose download is the real domain alone."""
@@ -72,7 +74,11 @@ def prepare_dataset(
         raise InputError(
             f'{download} is incomplete: {"; ".join(shortfalls)}. Add what is missing{alternative}.'
         )
-    num_written = sum(write_domain(images, folder) for folder, images in usable.items())
+    # Every domain is checked before any is written.
+    pending = {folder: pending_images(images, folder) for folder, images in usable.items()}
+    for folder, images in pending.items():
+        write_domain(images, folder)
+    num_written = sum(map(len, pending.values()))
     for listing in listings.values():
         _write_hierarchy(listing.lineages, data_root / hierarchy.FILE_NAME)
     class_names = [image.class_name for images in usable.values() for image in images]
@@ -90,7 +96,7 @@ def _list(benchmark: Benchmark, download: Path, lists: Path | None) -> dict[str,
 
 def _write_hierarchy(lineages: Sequence[Sequence[str]], file: Path) -> None:
     """A file that is there may be the user's own, and stays."""
-    if lineages and not file.exists():
+    if lineages and not os.path.lexists(file):
         with atomic_path(file) as draft, draft.open('w', encoding='utf-8', newline='') as stream:
             csv.writer(stream).writerows(lineages)
 
@@ -104,3 +110,6 @@ def _check_folders(download: Path, domain: Path) -> None:
             f'The output {domain} overlaps the download {download}, which is never changed. '
             'Choose an --out outside it.'
         )
+    if (domain / MANIFEST).exists():
+        raise InputError(f'{domain} is a generated domain. Move it away, or choose another --out.')
+    check_writable(domain)
