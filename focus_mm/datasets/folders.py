@@ -155,6 +155,9 @@ def _is_image(entry: os.DirEntry[str]) -> bool:
         return False
     if not entry.is_file():
         if entry.is_symlink() and not Path(entry).exists():
+            if suffix in formats.IMAGE_SUFFIXES:
+                # An image that has gone missing, which a benchmark must not silently do without.
+                return True
             raise _SkipError('it is a link to nothing')
         # Opening a pipe would wait for ever.
         if suffix in formats.IMAGE_SUFFIXES:
