@@ -27,7 +27,7 @@ from speed_data import make_data_root, shuffled_images
 
 from focus_mm import apis
 from focus_mm.datasets import TriDomainDataset
-from focus_mm.engine.config.files import drop_validation
+from focus_mm.engine.config.completion import drop_validation
 from focus_mm.evaluation.scores import score_clusters
 from focus_mm.models.backbones import backbone_config
 from focus_mm.models.frozen_blend import nearest_neighbour_error

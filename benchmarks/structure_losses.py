@@ -13,7 +13,7 @@ import torch
 from mmpretrain.structures import DataSample
 
 from focus_mm.datasets.benchmarks import load_benchmark
-from focus_mm.models.hierarchy import GranularityNeck, HierarchyHead, TimmBranches
+from focus_mm.methods.cfsg import GranularityNeck, HierarchyHead, TimmBranches
 from focus_mm.utils.memory import keep_freed_memory
 
 BATCH = 32
@@ -42,6 +42,8 @@ def main() -> None:
         name: HierarchyHead(200, 2048, ancestors, loss_weights=weights)
         for name, weights in WEIGHTS.items()
     }
+    for head in heads.values():
+        head.anneal(0.0)
     # A single backbone has the shorter step, and so the larger share.
     body = torch.nn.Sequential(TimmBranches('resnet50', None), GranularityNeck(2048, 4))
     optimizer = torch.optim.SGD([*body.parameters(), *heads['none'].parameters()], momentum=0.9)

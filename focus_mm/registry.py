@@ -2,20 +2,26 @@
 
 import mmengine.registry as root
 
+from focus_mm.utils.versions import check_versions
 
-def _child(parent: root.Registry, location: str) -> root.Registry:
-    return root.Registry(parent.name, parent=parent, scope='focus_mm', locations=[location])
+check_versions()
 
 
-MODELS = _child(root.MODELS, 'focus_mm.models')
-DATASETS = _child(root.DATASETS, 'focus_mm.datasets.components')
-DATA_SAMPLERS = _child(root.DATA_SAMPLERS, 'focus_mm.datasets.components')
-TRANSFORMS = _child(root.TRANSFORMS, 'focus_mm.datasets.components')
-METRICS = _child(root.METRICS, 'focus_mm.evaluation')
-HOOKS = _child(root.HOOKS, 'focus_mm.engine')
-OPTIM_WRAPPERS = _child(root.OPTIM_WRAPPERS, 'focus_mm.engine')
-PARAM_SCHEDULERS = _child(root.PARAM_SCHEDULERS, 'focus_mm.engine')
+def _child(parent: root.Registry, *rooms: str) -> root.Registry:
+    locations = [f'focus_mm.{room}' for room in rooms]
+    return root.Registry(parent.name, parent=parent, scope='focus_mm', locations=locations)
+
+
+MODELS = _child(root.MODELS, 'models', 'methods')
+DATASETS = _child(root.DATASETS, 'datasets.components', 'methods')
+DATA_SAMPLERS = _child(root.DATA_SAMPLERS, 'datasets.components')
+TRANSFORMS = _child(root.TRANSFORMS, 'datasets.components', 'methods')
+METRICS = _child(root.METRICS, 'evaluation', 'methods')
+HOOKS = _child(root.HOOKS, 'engine.hooks', 'methods')
+OPTIM_WRAPPERS = _child(root.OPTIM_WRAPPERS, 'engine.optim_wrapper')
+PARAM_SCHEDULERS = _child(root.PARAM_SCHEDULERS, 'methods')
+RUNNERS = _child(root.RUNNERS, 'engine.runner')
 REGISTRIES = (
     *(MODELS, DATASETS, DATA_SAMPLERS, TRANSFORMS, METRICS),
-    *(HOOKS, OPTIM_WRAPPERS, PARAM_SCHEDULERS),
+    *(HOOKS, OPTIM_WRAPPERS, PARAM_SCHEDULERS, RUNNERS),
 )

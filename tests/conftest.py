@@ -1,3 +1,4 @@
+import copy
 import gc
 import os
 from pathlib import Path
@@ -79,6 +80,21 @@ def data_root(tmp_path_factory, make_domain):
 
 
 @pytest.fixture(scope='session')
+def faint_root(tmp_path_factory):
+    """Four classes of faint tints under loud greys, which no untrained model tells apart."""
+    root, random = tmp_path_factory.mktemp('faint'), np.random.default_rng(0)
+    for domain in ('photo', 'drawing', 'night'):
+        for name, colour in COLOURS.items():
+            (root / domain / name).mkdir(parents=True)
+            for number in range(8):
+                tint = (np.array(colour) - np.mean(colour)) / 8
+                greys = np.kron(random.integers(30, 225, (2, 2)), np.ones((24, 24)))
+                pixels = (greys[..., None] + tint).astype(np.uint8)
+                Image.fromarray(pixels).save(root / domain / name / f'{number}.png')
+    return root
+
+
+@pytest.fixture(scope='session')
 def make_config(tiny_weights, data_root):
     """Shrink a shipped config to the tiny backbone and the discs."""
 
@@ -94,10 +110,27 @@ def make_config(tiny_weights, data_root):
         for loader in (cfg.train_dataloader, cfg.val_dataloader, cfg.test_dataloader):
             loader.num_workers = 0
         cfg.train_cfg.max_epochs = 2
-        cfg.merge_from_dict(options or {})
+        cfg.merge_from_dict(copy.deepcopy(options or {}))
         return cfg
 
     return make
+
+
+@pytest.fixture(scope='session')
+def learning(faint_root):
+    """The options with which a tiny model learns the faint tints in a second."""
+    return {
+        'train_dataloader.dataset.data_root': str(faint_root),
+        'train_dataloader.dataset.targets': 'night',
+        'train_dataloader.sampler.bank_size': 4,
+        'train_dataloader.batch_size': 16,
+        'train_cfg.max_epochs': 20,
+        'default_hooks.checkpoint.interval': 99,
+        'model.amp': False,
+        'model.data_preprocessor.augmentation': None,
+        'optim_wrapper.optimizer': dict(_delete_=True, type='AdamW', lr=2e-3, weight_decay=0.0),
+        'test_evaluator.protocols': 'kmeans',
+    }
 
 
 @pytest.fixture(scope='session')

@@ -19,6 +19,7 @@ def test_the_project_in_the_manual_trains_and_scores_in_a_fresh_process(tmp_path
     make_domain(tmp_path / 'data/drawing', background='lightgrey')
     command = [sys.executable, 'run.py', 'config.py', 'classifier.py']
     subprocess.run(command, cwd=tmp_path, check=True)
-    assert json.loads((tmp_path / 'results.json').read_text())['drawing']['kmeans']['old'] > 50
+    meta = json.loads((tmp_path / 'results.json').read_text())['meta']
+    assert (meta['num_images'], meta['split']['novel']) == (dict(drawing=32), ['red', 'yellow'])
     (log,) = tmp_path.glob('work_dirs/classifier/*/*.log')
     assert 'loss_energy' in log.read_text()

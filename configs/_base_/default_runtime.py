@@ -1,4 +1,6 @@
 default_scope = 'mmpretrain'
+# It fits the class counts and the hierarchy to your data, and the loaders to your machine.
+runner_type = 'focus_mm.FocusRunner'
 
 default_hooks = dict(
     runtime_info=dict(type='focus_mm.DeferredLogHook'),

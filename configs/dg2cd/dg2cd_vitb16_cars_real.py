@@ -1,6 +1,8 @@
 _base_ = '../vit/vit_vitb16_cars_real.py'
 
-model = dict(neck=dict(type='focus_mm.ClsNeck'), head=dict(type='focus_mm.DG2CDHead'))
+model = dict(
+    neck=dict(type='focus_mm.ClsNeck'), head=dict(type='focus_mm.DG2CDHead', num_classes=98)
+)
 # Episodes train on the first two, and the last scores them. README.md has the command for them.
 train_dataloader = dict(dataset=dict(extra_domains=['night', 'snow', 'underwater']))
 default_hooks = dict(episodes=dict(type='focus_mm.EpisodeHook', rounds=10, episodes=6))

@@ -4,3 +4,5 @@ _base_ = [
     '../_base_/schedules/adamw_30e.py',
     '../_base_/default_runtime.py',
 ]
+
+model = dict(head=dict(num_classes=4))

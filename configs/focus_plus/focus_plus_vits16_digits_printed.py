@@ -1,7 +1,10 @@
 # The config of `focus-mm demo`, which also writes its data.
 _base_ = 'focus_plus_vitb16_cars_real.py'
 
-model = dict(backbone=dict(arch='deit-small', pretrained='vit_small_patch16_224.dino', img_size=64))
+model = dict(
+    backbone=dict(arch='deit-small', pretrained='vit_small_patch16_224.dino', img_size=64),
+    head=dict(num_classes=5),
+)
 train_dataloader = dict(
     batch_size=64,
     sampler=dict(bank_size=4),

@@ -1,14 +1,15 @@
 """List a domain's images so that an image can be paired with its copies in other domains."""
 
 from collections import Counter
-from collections.abc import Collection, Iterable, Sequence
+from collections.abc import Callable, Collection, Iterable, Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property
 from pathlib import Path
 
-from focus_mm.datasets.class_names import name_key
-from focus_mm.datasets.folders import find_images
+from focus_mm.datasets.class_names import class_name, name_key
+from focus_mm.datasets.folders import scan_folder
 from focus_mm.datasets.generated import check_standing, read_manifest
+from focus_mm.datasets.images import Levels, measure_levels
 from focus_mm.datasets.splits import original_id
 from focus_mm.utils.errors import InputError
 from focus_mm.utils.seeds import stable_seed
@@ -26,6 +27,7 @@ class Domain:
     """By ``original_id``."""
     skipped: dict[Path, str]
     """Why each file that is of no use was left out."""
+    levels: Levels | None = None
 
     @property
     def name(self) -> str:
@@ -55,28 +57,31 @@ class Domain:
         return replace(self, images=kept, skipped=self.skipped | reasons)
 
 
-def read_domain(folder: Path, paired: bool = False) -> Domain:
+def read_domain(folder: Path, paired: bool = False, key: Callable[[str], str] = name_key) -> Domain:
     """List a folder of class folders.
 
     Args:
         folder: The domain.
         paired: Trust that equal names mean the same picture in all domains read in this way.
             Otherwise a domain's manifest says what it was generated from.
+        key: Gives what a class's name shares with its spellings in the other domains.
     """
     images: dict[str, Path] = {}
-    skipped, stale = {}, check_standing(folder).stale
-    for file in find_images(folder):
-        class_name, *rest = file.relative_to(folder).parts
+    (files, skipped), stale = scan_folder(folder), check_standing(folder).stale
+    for file in files:
+        top, *rest = file.relative_to(folder).parts
         if not rest:
             skipped[file] = 'in no class folder'
         elif file in stale:
             skipped[file] = 'its source was moved, deleted or edited'
-        elif (twin := images.setdefault(original_id(class_name, Path(*rest)), file)) != file:
+        elif (
+            twin := images.setdefault(original_id(class_name(top), Path(*rest), key), file)
+        ) != file:
             skipped[file] = f'its name differs from {twin.name} only in the suffix'
     if not images:
         raise InputError(f'No images in {folder}. It needs one folder of images a class.')
     origin = '' if paired else name_key(read_manifest(folder).get('source', folder.name))
-    return Domain(folder, origin, images, skipped)
+    return Domain(folder, origin, images, skipped, measure_levels(files))
 
 
 def sample_together(domains: Collection[Domain], limit: int | None) -> list[Domain]:

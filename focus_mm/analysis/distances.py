@@ -6,14 +6,13 @@ from functools import partial
 from pathlib import Path
 
 import torch
-from mmengine.device import get_device
 from PIL import Image
 from torch import Tensor, nn
 from torchmetrics.functional.image.lpips import _LPIPS
 from torchmetrics.image.fid import FrechetInceptionDistance, NoTrainInceptionV3
 from torchvision.transforms.functional import pil_to_tensor
 
-from focus_mm.datasets.images import read_image
+from focus_mm.datasets.images import Levels, read_image
 from focus_mm.utils.errors import InputError
 
 from .batches import batches
@@ -31,22 +30,23 @@ class Inception:
 
     Args:
         weights: A local file. By default torch-fidelity downloads it.
+        device: Where the network runs.
     """
 
-    def __init__(self, weights: Path | None) -> None:
+    def __init__(self, weights: Path | None, device: torch.device | str = 'cpu') -> None:
         with _loading('inception', weights):
             if weights:
                 # torch-fidelity would run any code in the file; the safe loader refuses it first.
                 _read_weights(weights)
             path = str(weights) if weights else None
             network = NoTrainInceptionV3('inception', [str(_FID_WIDTH)], path)
-        self.network = network.to(get_device())
+        self.network, self.device = network.to(device), device
 
     @torch.no_grad()
-    def __call__(self, files: Sequence[Path]) -> Tensor:
+    def __call__(self, files: Sequence[Path], levels: Levels | None = None) -> Tensor:
         """Return (N, 2048) features."""
-        images = batches(files, partial(_read_square, size=_FID_SIZE), 'Inception')
-        return torch.cat([self.network(batch.to(get_device())).cpu() for batch in images])
+        images = batches(files, partial(_read_square, size=_FID_SIZE, levels=levels), 'Inception')
+        return torch.cat([self.network(batch.to(self.device)).cpu() for batch in images])
 
 
 class _Precomputed(nn.Identity):
@@ -69,9 +69,10 @@ class Lpips:
     Args:
         name: ``alex`` or ``vgg``.
         weights: A local file of torchvision's network. By default torchvision downloads it.
+        device: Where the network runs.
     """
 
-    def __init__(self, name: str, weights: Path | None) -> None:
+    def __init__(self, name: str, weights: Path | None, device: torch.device | str = 'cpu') -> None:
         with _loading(name, weights):
             # The public metric wraps this class, but cannot be kept from downloading.
             network = _LPIPS(net=name, pnet_rand=bool(weights))  # type: ignore[arg-type]
@@ -81,25 +82,27 @@ class Lpips:
                 keys = network.net.state_dict()
                 own = {key: saved[f'features.{key.partition(".")[2]}'] for key in keys}
                 network.net.load_state_dict(own)
-        self.network = network.to(get_device())
+        self.network, self.device = network.to(device), device
         self.title = f'LPIPS ({name})'
 
     @torch.no_grad()
-    def __call__(self, pairs: Sequence[tuple[Path, Path]]) -> float:
-        """Return the mean distance within the pairs."""
+    def __call__(
+        self, pairs: Sequence[tuple[Path, Path]], levels: Sequence[Levels | None] = (None, None)
+    ) -> float:
+        """Return the mean distance within the pairs, given the ``levels`` of their two domains."""
 
         def read_pair(pair: tuple[Path, Path]) -> Tensor:
-            return torch.stack([_read_square(file, _LPIPS_SIZE) for file in pair])
+            return torch.stack(list(map(_read_square, pair, [_LPIPS_SIZE] * 2, levels)))
 
         distances = [
-            self.network(*(batch.to(get_device()) / 255).unbind(1), normalize=True)
+            self.network(*(batch.to(self.device) / 255).unbind(1), normalize=True)
             for batch in batches(pairs, read_pair, self.title)
         ]
         return torch.cat(distances).mean().item()
 
 
-def _read_square(file: Path, size: int) -> Tensor:
-    image = read_image(file, min_side=3 * size)
+def _read_square(file: Path, size: int, levels: Levels | None = None) -> Tensor:
+    image = read_image(file, 3 * size, levels)
     return pil_to_tensor(image.resize((size, size), Image.Resampling.BILINEAR))
 
 

@@ -6,14 +6,14 @@ from itertools import combinations
 from pathlib import Path
 from typing import Any
 
-from tqdm import tqdm
+import torch
 
-from focus_mm.apis import DiscoveryInferencer
 from focus_mm.datasets.domains import DomainFolders, domain_marks
-from focus_mm.datasets.images import UnreadableImageError, read_image
+from focus_mm.datasets.readable import find_unreadable
+from focus_mm.engine.loading import load_pretrained
+from focus_mm.utils.devices import choose_device
 from focus_mm.utils.errors import InputError, check_choice
 from focus_mm.utils.files import write_results
-from focus_mm.utils.threads import map_ahead
 
 from .copies import Domain, is_sampled, paired_rows, read_domain, sample_together
 from .identity import check_identity, draw_worst
@@ -34,6 +34,7 @@ def check_domains(
     paired: bool = False,
     max_images: int | None = None,
     num_worst: int = 10,
+    device: str | None = None,
 ) -> Results:
     """Write ``domains.json`` and pictures of the worst images to ``out``, and return the results.
 
@@ -49,7 +50,9 @@ def check_domains(
         paired: Pair images by name even where no manifest says that they are copies.
         max_images: Use a sample of so many images of each domain.
         num_worst: How many images to list for each domain.
+        device: By default a CUDA GPU, or else the CPU.
     """
+    place = choose_device(device)
     metrics = {check_choice('metric', name, METRICS) for name in metrics or METRICS}
     if metrics - {'identity'}:
         _require_extra()
@@ -66,7 +69,7 @@ def check_domains(
     metrics &= set(METRICS if copies else ['fid'])
     # All weights load now, so that a missing file does not end the run after an hour.
     weights, backbone = weights or {}, backbone or _BACKBONE
-    networks = _load_networks(metrics, weights, backbone)
+    networks = _load_networks(metrics, weights, backbone, place)
 
     marks = domain_marks(domain.folder for domain in chosen)
     marks['sampled'] = is_sampled(listed, max_images)
@@ -117,17 +120,7 @@ def _list_domains(
 
 def _readable(domain: Domain) -> Domain:
     """Leave out what does not decode, so that every metric sees the same images."""
-
-    def fault(file: Path) -> str | None:
-        try:
-            read_image(file, min_side=1)
-        except UnreadableImageError as error:
-            return error.reason
-        return None
-
-    files = domain.files
-    faults = tqdm(map_ahead(fault, files), 'Reading', len(files), leave=False, disable=None)
-    domain = domain.without({file: why for file, why in zip(files, faults, strict=True) if why})
+    domain = domain.without(find_unreadable(domain.files, domain.folder))
     if len(domain.images) < 2:
         raise InputError(
             f'{domain.folder} has fewer than two readable images. Add some, or raise --max-images.'
@@ -136,32 +129,35 @@ def _readable(domain: Domain) -> Domain:
 
 
 def _load_networks(
-    metrics: Collection[str], weights: Mapping[str, Path | None], backbone: str
+    metrics: Collection[str],
+    weights: Mapping[str, Path | None],
+    backbone: str,
+    device: torch.device,
 ) -> dict[str, Any]:
     networks: dict[str, Any] = {}
     if 'lpips' in metrics:
         from .distances import Lpips
 
-        networks |= {name: Lpips(name, weights.get(name)) for name in ('alex', 'vgg')}
+        networks |= {name: Lpips(name, weights.get(name), device) for name in ('alex', 'vgg')}
     if 'fid' in metrics:
         from .distances import Inception
 
-        networks['inception'] = Inception(weights.get('inception'))
+        networks['inception'] = Inception(weights.get('inception'), device)
     if 'identity' in metrics:
-        networks['backbone'] = DiscoveryInferencer(backbone)
+        networks['backbone'] = load_pretrained(backbone, device)
     return networks
 
 
 def _lpips(networks: Mapping[str, Any], source: Domain, copy: Domain) -> dict[str, float]:
     rows = zip(*paired_rows(source, copy), strict=True)
     pairs = [(source.files[own], copy.files[row]) for own, row in rows]
-    return {name: networks[name](pairs) for name in ('alex', 'vgg')}
+    return {name: networks[name](pairs, (source.levels, copy.levels)) for name in ('alex', 'vgg')}
 
 
 def _fid(inception: Any, domains: Sequence[Domain]) -> dict[str, float]:
     from .distances import frechet_distance
 
-    features = {domain.name: inception(domain.files) for domain in domains}
+    features = {domain.name: inception(domain.files, domain.levels) for domain in domains}
     return {
         f'{first} > {second}': frechet_distance(features[first], features[second])
         for first, second in combinations(features, 2)

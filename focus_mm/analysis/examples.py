@@ -7,7 +7,8 @@ from typing import Any
 from torchvision.transforms.functional import to_pil_image
 
 from focus_mm.datasets import TriDomainDataset
-from focus_mm.evaluation.results_file import describe_data
+from focus_mm.datasets.readable import find_unreadable
+from focus_mm.evaluation.domain_metric import describe_data
 from focus_mm.visualization.pictures import Picture, draw_pictures, with_attention, with_parts
 
 from .copies import Domain, read_domain
@@ -23,13 +24,17 @@ def scored_domains(dataset: TriDomainDataset, paired: bool = False) -> list[Doma
     for record in map(dataset.get_data_info, range(len(dataset))):
         if not record['is_reference']:
             originals.setdefault(dataset.domains[record['domain']], []).append(record['original'])
-    targets = [read_domain(folder, paired).only(own) for folder, own in originals.items()]
+    targets = [
+        read_domain(folder, paired, dataset.files.key).only(own)
+        for folder, own in originals.items()
+    ]
     if (folder := dataset.domains[dataset.source]) in originals:
         return targets
-    source = read_domain(folder, paired)
+    source = read_domain(folder, paired, dataset.files.key)
     source = source.only(
         key for each in targets if each.origin == source.origin for key in each.images
     )
+    source = source.without(find_unreadable(source.files, folder))
     return [source, *targets] if source.images else targets
 
 
@@ -51,7 +56,10 @@ def draw_examples(
 
     def row(domain: Domain, index: int) -> list[Picture]:
         file = domain.files[index]
-        views = {name: to_pil_image(subject.view(file)[0]) for name, subject in subjects.items()}
+        views = {
+            name: to_pil_image(subject.view(file, domain.levels)[0])
+            for name, subject in subjects.items()
+        }
         pictures = [Picture(next(iter(views.values())), f'{domain.name}\n{domain.within(file)}')]
         for name, seen in observations[domain.name].items():
             if seen.parts is not None:

@@ -1,7 +1,7 @@
 """Count the floating-point operations of training, with torch's counter."""
 
 import copy
-from typing import Any, NamedTuple
+from typing import Any, NamedTuple, cast
 
 import torch
 from mmpretrain.structures import DataSample
@@ -40,6 +40,9 @@ def count_step(
 ) -> StepFlops:
     """Count one training step on random input. It runs on a copy, so ``model`` is unchanged."""
     model = copy.deepcopy(model).train()
+    for module in model.modules():
+        if hasattr(module, 'anneal'):
+            cast(Any, module).anneal(0.0)
     image = torch.randn(1, 1, 3, *model.backbone.img_size, device=model.data_preprocessor.device)
     samples = [DataSample().set_gt_label(index % num_classes) for index in range(batch_size)]
     with flop_counter() as frozen:

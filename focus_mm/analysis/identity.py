@@ -1,19 +1,21 @@
 """Did a generated image keep its identity? Let it search the source domain for its original."""
 
 from collections.abc import Mapping, Sequence
+from functools import partial
 from pathlib import Path
 from typing import Any, NamedTuple
 
 import numpy as np
+from sklearn.metrics import pairwise_distances_chunked
 
-from focus_mm.apis import DiscoveryInferencer
 from focus_mm.datasets.images import read_image
+from focus_mm.engine.loading import LoadedModel
 from focus_mm.visualization.pictures import Picture, draw_pictures
 
+from .batches import batches
 from .copies import Domain, paired_rows
 from .outputs import Results
 
-_CHUNK = 1024
 _MAX_DRAWN = 12
 
 
@@ -35,15 +37,18 @@ class Retrieval(NamedTuple):
 
 def retrieve(queries: np.ndarray, sources: np.ndarray, own: Sequence[int]) -> Retrieval:
     """Search (S, D) unit embeddings for (Q, D) others, each made from the source ``own`` names."""
-    chunks = []
-    for start in range(0, len(queries), _CHUNK):
-        cosines = queries[start : start + _CHUNK] @ sources.T
-        rows, columns = np.arange(len(cosines)), np.asarray(own[start : start + _CHUNK])
-        own_cosine = cosines[rows, columns]
-        cosines[rows, columns] = -np.inf
+    own_rows = np.asarray(own)
+
+    def compare(distances: np.ndarray, start: int) -> tuple[np.ndarray, ...]:
+        rows, columns = np.arange(len(distances)), own_rows[start : start + len(distances)]
+        to_own = distances[rows, columns]
+        distances[rows, columns] = np.inf
         # Its own source wins a tie: datasets hold duplicates, some under another class.
-        rank, other = 1 + (cosines > own_cosine[:, None]).sum(1), cosines.argmax(1)
-        chunks.append((rank, own_cosine, np.where(rank == 1, columns, other), other))
+        rank, other = 1 + (distances < to_own[:, None]).sum(1), distances.argmin(1)
+        return rank, 1 - to_own, np.where(rank == 1, columns, other), other
+
+    # A rank needs every distance, and not only the nearest.
+    chunks = pairwise_distances_chunked(queries, sources, reduce_func=compare, metric='cosine')
     return Retrieval(*map(np.concatenate, zip(*chunks, strict=True)))
 
 
@@ -61,11 +66,11 @@ def identity_scores(
 
 
 def check_identity(
-    inferencer: DiscoveryInferencer, source: Domain, copies: Sequence[Domain], num_worst: int
+    model: LoadedModel, source: Domain, copies: Sequence[Domain], num_worst: int
 ) -> Results:
     """Return the ``identity`` scores of each domain, and its ``worst`` images."""
     files = source.files
-    gallery = inferencer.embed(files).embeddings
+    gallery = _embed(model, files, source)
     # What the features can do without any change of style.
     itself = range(len(files))
     ceiling = identity_scores(retrieve(gallery, gallery, itself), itself, source.classes)
@@ -73,7 +78,7 @@ def check_identity(
     for copy in copies:
         own, rows = paired_rows(source, copy)
         queries = [copy.files[row] for row in rows]
-        found = retrieve(inferencer.embed(queries).embeddings, gallery, own)
+        found = retrieve(_embed(model, queries, copy), gallery, own)
         scores[copy.name] = identity_scores(found, own, source.classes)
         worst[copy.name] = [
             dict(
@@ -88,13 +93,18 @@ def check_identity(
     return dict(identity=scores, worst=worst)
 
 
+def _embed(model: LoadedModel, files: Sequence[Path], domain: Domain) -> np.ndarray:
+    views = batches(files, partial(model.view, levels=domain.levels), 'Embedding')
+    return np.concatenate([model.embed(batch) for batch in views])
+
+
 def draw_worst(
     file: Path, worst: Sequence[Mapping[str, Any]], source: Domain, copy: Domain, caption: str
 ) -> None:
     """Draw each of a domain's worst images beside its source, and beside what it found."""
 
     def picture(domain: Domain, name: str, title: str) -> Picture:
-        return Picture(read_image(domain.folder / name, min_side=256), f'{title}\n{name}')
+        return Picture(read_image(domain.folder / name, 256, domain.levels), f'{title}\n{name}')
 
     rows = [
         [

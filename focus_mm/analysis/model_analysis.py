@@ -8,7 +8,6 @@ from pathlib import Path
 import numpy as np
 
 from focus_mm.datasets import TriDomainDataset
-from focus_mm.datasets.class_names import name_key
 from focus_mm.engine.config.agreement import check_split
 from focus_mm.engine.loading import load_trained
 from focus_mm.utils.errors import InputError
@@ -33,6 +32,7 @@ def analyze(
     paired: bool = False,
     max_images: int | None = None,
     num_examples: int = 8,
+    device: str | None = None,
 ) -> Results:
     """Write figures and ``analysis.json`` to ``out``, and return the results.
 
@@ -45,9 +45,10 @@ def analyze(
         paired: Pair images by name even where no manifest says that they are copies.
         max_images: Use a sample of so many images of each domain.
         num_examples: How many images to draw parts and attention for.
+        device: By default a CUDA GPU, or else the CPU.
     """
     runs = dict(zip(_names(checkpoints, names), map(TrainingRun.of, checkpoints), strict=True))
-    subjects = {name: _load(run.checkpoint) for name, run in runs.items()}
+    subjects = {name: _load(run.checkpoint, device) for name, run in runs.items()}
     dataset = _shared_dataset(list(runs.values()), data_root, targets)
     prepare_folder(out, dataset.domains.data_root)
     scored = scored_domains(dataset, paired)
@@ -63,7 +64,7 @@ def analyze(
         # Some losses refuse to run without a memory of the source, or without further images.
         with suppress(InputError):
             flops[name] = _flops(subjects[name], run, len(dataset.classes.known))
-    seen = {domain.name: observe(subjects, domain.files) for domain in domains}
+    seen = {domain.name: observe(subjects, domain.files, domain.levels) for domain in domains}
     draw_examples(out, subjects, domains, seen, num_examples, caption)
     results = dict(
         meta=meta,
@@ -89,18 +90,18 @@ def _names(checkpoints: Sequence[Path], names: Sequence[str] | None) -> Sequence
     return names
 
 
-def _load(checkpoint: Path) -> Subject:
-    loaded = load_trained(checkpoint, amp=False)
+def _load(checkpoint: Path, device: str | None) -> Subject:
+    loaded = load_trained(checkpoint, device, amp=False)
     return Subject(loaded.model, loaded.pipeline)
 
 
 def _shared_dataset(
     runs: Sequence[TrainingRun], data_root: Path | None, targets: Sequence[str] | None
 ) -> TriDomainDataset:
-    dataset = runs[0].dataset('test_dataloader', dict(data_root=data_root, targets=targets))
+    dataset = runs[0].test_data(dict(data_root=data_root, targets=targets))
     for run in runs:
         try:
-            check_split(run.meta['dataset_meta'], dataset.metainfo)
+            check_split(run.meta['dataset_meta'], dataset)
         except InputError as error:
             raise InputError(
                 f'{run.checkpoint} was not trained on the known classes, source and holdout that '
@@ -111,7 +112,7 @@ def _shared_dataset(
 
 
 def _flops(subject: Subject, run: TrainingRun, num_classes: int) -> dict[str, int]:
-    loader, steps = run.setting('train_dataloader'), run.meta['iter']
+    loader, steps = run.ours['loaders']['train'], run.meta['iter']
     batch_size, num_views = loader['batch_size'], loader['sampler'].get('num_views', 1)
     step = count_step(subject.model, batch_size, num_views, num_classes)
     views = steps * batch_size * num_views
@@ -149,7 +150,8 @@ def _known_and_novel(
     caption: str,
 ) -> Results:
     """Draw the targets' t-SNE and entropies, and score these. Only here are labels read."""
-    labels_of = {name_key(name): label for label, name in enumerate(dataset.metainfo['classes'])}
+    keys = map(dataset.files.key, dataset.metainfo['classes'])
+    labels_of = {key: label for label, key in enumerate(keys)}
     num_known = len(dataset.classes.known)
     scores = {}
     for domain in domains:

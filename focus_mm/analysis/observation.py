@@ -3,7 +3,7 @@
 from collections import defaultdict
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
-from functools import cached_property
+from functools import cached_property, partial
 from pathlib import Path
 from typing import NamedTuple
 
@@ -14,6 +14,7 @@ from mmpretrain.structures import DataSample
 from torch import Tensor
 from torch.nn.functional import normalize
 
+from focus_mm.datasets.images import Levels
 from focus_mm.engine.fingerprints import prefix_fingerprint
 from focus_mm.models import CategoryDiscoverer
 
@@ -27,12 +28,12 @@ class Subject:
     model: CategoryDiscoverer
     pipeline: Compose
 
-    def view(self, file: Path) -> Tensor:
+    def view(self, file: Path, levels: Levels | None = None) -> Tensor:
         """Return the (1, 3, H, W) uint8 view that the model sees."""
-        return self.pipeline(dict(img_path=file))['inputs']
+        return self.pipeline(dict(img_path=file, levels=levels))['inputs']
 
     @cached_property
-    def prefix_recipe(self) -> str:
+    def prefix_key(self) -> str:
         """Equal for models whose frozen blocks give the same tokens for an image file."""
         return prefix_fingerprint(self.model, self.pipeline.transforms)
 
@@ -43,7 +44,7 @@ class Observation(NamedTuple):
     embedding: np.ndarray
     """(M, E), the feature that is clustered."""
     attention: np.ndarray
-    """(M, N), from the class token in the last block: the heads' mean, scaled to a sum of 1."""
+    """(M, N), from the class token or the pool: the heads' mean, scaled to a sum of 1."""
     parts: np.ndarray | None
     """(M, N), the part of each patch, if the neck has parts."""
     entropy: np.ndarray | None
@@ -51,15 +52,17 @@ class Observation(NamedTuple):
 
 
 @torch.no_grad()
-def observe(subjects: Mapping[str, Subject], files: Sequence[Path]) -> dict[str, Observation]:
+def observe(
+    subjects: Mapping[str, Subject], files: Sequence[Path], levels: Levels | None = None
+) -> dict[str, Observation]:
     """Observe each model. The frozen blocks run once for all the models that share them."""
     alike = defaultdict(list)
     for name, subject in subjects.items():
-        alike[subject.prefix_recipe].append(name)
+        alike[subject.prefix_key].append(name)
     seen: dict[str, list[Observation]] = {name: [] for name in subjects}
     for names in alike.values():
         first = subjects[names[0]]
-        for views in batches(files, first.view, 'Observing'):
+        for views in batches(files, partial(first.view, levels=levels), 'Observing'):
             tokens = first.model.prefix(first.model.data_preprocessor(dict(inputs=views))['inputs'])
             for name in names:
                 seen[name].append(_observe_batch(subjects[name].model, tokens[:, 0]))

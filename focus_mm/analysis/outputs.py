@@ -4,6 +4,7 @@ from collections.abc import Mapping
 from pathlib import Path
 from typing import Any
 
+from focus_mm.engine.output_folders import prepare_figure_folder
 from focus_mm.utils.errors import InputError
 
 Results = dict[str, Any]
@@ -16,7 +17,7 @@ def prepare_folder(out: Path, data_root: Path) -> None:
             f'{out} is inside {data_root}, where it would count as a domain or a class. '
             'Choose a folder outside.'
         )
-    out.mkdir(parents=True, exist_ok=True)
+    prepare_figure_folder(out)
 
 
 def caption_of(meta: Mapping[str, Any]) -> str:

@@ -6,7 +6,7 @@ from mmengine.dist import master_only
 from mmengine.hooks import Hook
 from mmengine.runner import Runner
 
-from focus_mm.engine.runners import bare_model
+from focus_mm.engine.hooks.unwrap import bare_model
 from focus_mm.registry import HOOKS
 
 from .copies import sample_together
@@ -36,7 +36,9 @@ class ShowPartsHook(Hook):
         dataset = runner.test_dataloader.dataset
         subjects = {'model': Subject(bare_model(runner), dataset.pipeline)}
         domains = sample_together(scored_domains(dataset), self.count)
-        observations = {domain.name: observe(subjects, domain.files) for domain in domains}
+        observations = {
+            domain.name: observe(subjects, domain.files, domain.levels) for domain in domains
+        }
         caption = caption_of(describe_sample(dataset, domains))
         draw_examples(self.out_dir, subjects, domains, observations, self.count, caption)
         runner.logger.info(f'Drew parts and attention in {self.out_dir}')

@@ -3,8 +3,8 @@
 from collections.abc import Mapping, Sequence
 from typing import Any
 
-from focus_mm.evaluation.table import markdown_table
 from focus_mm.utils.errors import name_some
+from focus_mm.utils.markdown import markdown_table
 
 from .outputs import Results, caption_of
 
@@ -33,7 +33,7 @@ _COLUMNS = dict(
     trained=('Of the rest', '.2e'),
     total=('Total', '.2e'),
 )
-Row = tuple[Sequence[str], Mapping[str, Any]]
+Line = tuple[Sequence[str], Mapping[str, Any]]
 
 
 def summarise_domains(results: Results) -> str:
@@ -91,17 +91,17 @@ def _describe(meta: Mapping[str, Any]) -> str:
     return f'{caption_of(meta)}\nImages: {counts}.'
 
 
-def _rows(scores: Results) -> list[Row]:
+def _rows(scores: Results) -> list[Line]:
     return [([name], own) for name, own in scores.items()]
 
 
-def _nested_rows(groups: Results) -> list[Row]:
+def _nested_rows(groups: Results) -> list[Line]:
     return [
         ([group, name], own) for group, scores in groups.items() for name, own in scores.items()
     ]
 
 
-def _table(headings: Sequence[str], rows: Sequence[Row]) -> str:
+def _table(headings: Sequence[str], rows: Sequence[Line]) -> str:
     if not rows:
         return ''
     keys = [key for key in _COLUMNS if any(key in scores for _, scores in rows)]

@@ -9,10 +9,11 @@ from typing import TYPE_CHECKING
 if TYPE_CHECKING:
     from focus_mm.engine.config.files import load_config
     from focus_mm.engine.experiments import test, train
+    from focus_mm.methods.cfsg.explain import explain
+    from focus_mm.methods.cfsg.export import export
 
     from .discovery import Discovery
     from .fine_tuning import fine_tune
-    from .hierarchy import explain, export
     from .inferencer import DiscoveryInferencer
     from .outputs import export_clusters, save_discovery
 else:
@@ -29,8 +30,8 @@ else:
 _HOMES = {
     'Discovery': 'focus_mm.apis.discovery',
     'DiscoveryInferencer': 'focus_mm.apis.inferencer',
-    'explain': 'focus_mm.apis.hierarchy',
-    'export': 'focus_mm.apis.hierarchy',
+    'explain': 'focus_mm.methods.cfsg.explain',
+    'export': 'focus_mm.methods.cfsg.export',
     'export_clusters': 'focus_mm.apis.outputs',
     'fine_tune': 'focus_mm.apis.fine_tuning',
     'load_config': 'focus_mm.engine.config.files',

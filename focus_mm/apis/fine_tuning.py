@@ -6,7 +6,8 @@ import torch
 from mmengine import Config
 
 from focus_mm.datasets.domains import ROOT
-from focus_mm.engine.config.files import drop_validation, load_config
+from focus_mm.engine.config.completion import drop_validation
+from focus_mm.engine.config.files import load_config
 from focus_mm.engine.experiments import train
 from focus_mm.models.backbones import backbone_config
 from focus_mm.models.frozen_blend import share_to_train

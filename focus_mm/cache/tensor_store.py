@@ -4,13 +4,10 @@ import math
 from dataclasses import dataclass
 from pathlib import Path
 
-import numpy as np
 import torch
 from torch import Tensor
 
-from focus_mm.utils.files import atomic_path
-
-from .file_cache import FileCache
+from .file_cache import CHECKSUM_BYTES, FileCache
 
 
 @dataclass(frozen=True)
@@ -22,19 +19,12 @@ class TensorStore(FileCache):
 
     @property
     def file_bytes(self) -> int:
-        return math.prod(self.shape) * self.dtype.itemsize
-
-    def claim(self, file: Path) -> bool:
-        """Tell whether ``file`` is there and whole, and if so mark it as recently used."""
-        whole = file.exists() and file.stat().st_size == self.file_bytes
-        if whole:
-            file.touch()
-        return whole
+        return math.prod(self.shape) * self.dtype.itemsize + CHECKSUM_BYTES
 
     def load(self, file: Path) -> Tensor:
-        raw = np.fromfile(file, dtype=np.uint8)
-        return torch.from_numpy(raw).view(self.dtype).view(self.shape)
+        if not (content := self.read_bytes(file)):
+            raise OSError(f'{file} was damaged or deleted during the run. Run it again.')
+        return torch.frombuffer(content, dtype=self.dtype).view(self.shape)
 
     def write(self, file: Path, tensor: Tensor) -> None:
-        with atomic_path(file) as draft:
-            draft.write_bytes(tensor.cpu().contiguous().view(torch.uint8).numpy().data)
+        self.write_bytes(file, tensor.cpu().contiguous().view(torch.uint8).numpy().tobytes())

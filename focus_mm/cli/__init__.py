@@ -16,6 +16,7 @@ from collections.abc import Sequence
 
 from focus_mm import __version__
 from focus_mm.utils.errors import InputError
+from focus_mm.utils.versions import check_versions
 
 COMMANDS = {
     'train': 'Train a model on the known classes of a source domain.',
@@ -57,6 +58,7 @@ def main(argv: Sequence[str] | None = None) -> None:
     gc.set_threshold(100_000)
     atexit.register(gc.freeze)
     try:
+        check_versions()
         module.run(args)
     except (InputError, OSError) as error:
         sys.exit(f'error: {_describe(error, getattr(module, "TO_CONTINUE", ""))}')

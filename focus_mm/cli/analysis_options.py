@@ -3,6 +3,8 @@
 import argparse
 from pathlib import Path
 
+from .model_options import add_device_argument
+
 
 def count(text: str) -> int:
     """Parse a flag's value."""
@@ -19,6 +21,7 @@ def add_show_count(parser: argparse.ArgumentParser) -> None:
 
 def add_analysis_arguments(parser: argparse.ArgumentParser) -> None:
     parser.add_argument('--out', type=Path, required=True, help='the folder for the results')
+    add_device_argument(parser)
     parser.add_argument(
         '--max-images', type=count, metavar='N', help='use a sample of N images of each domain'
     )

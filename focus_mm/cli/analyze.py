@@ -2,6 +2,7 @@ import argparse
 from pathlib import Path
 
 from .analysis_options import add_analysis_arguments, add_show_count
+from .model_options import add_import_argument, device_from, import_modules
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
@@ -13,14 +14,14 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     parser.add_argument('--data-root', type=Path, help='default: as in training')
     parser.add_argument('--targets', nargs='+', help='default: the domains that test scores')
     add_show_count(parser)
+    add_import_argument(parser)
 
 
 def run(args: argparse.Namespace) -> None:
     from focus_mm.analysis import analyze
     from focus_mm.analysis.summaries import summarise_models
-    from focus_mm.utils.memory import keep_freed_memory
 
-    keep_freed_memory()
+    import_modules(args)
     results = analyze(
         args.checkpoints,
         args.out,
@@ -30,5 +31,6 @@ def run(args: argparse.Namespace) -> None:
         paired=args.paired,
         max_images=args.max_images,
         num_examples=args.show_count,
+        device=str(device_from(args)),
     )
     print(f'{summarise_models(results)}\n\nFigures and analysis.json: {args.out}')

@@ -6,6 +6,7 @@ from typing import TYPE_CHECKING
 
 from focus_mm.utils.errors import InputError, check_choice
 
+from .model_options import add_device_argument, device_from
 from .overrides import add_override_argument, overrides_from
 
 if TYPE_CHECKING:
@@ -31,6 +32,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     for name in ('rows', 'datasets', 'sources', 'seeds'):
         parser.add_argument(f'--{name}', nargs='+', help=f'run only these {name}')
     parser.add_argument('--backbone', help='put every row on these ViT weights: a name or a file')
+    add_device_argument(parser)
     add_override_argument(parser)
     only = parser.add_mutually_exclusive_group()
     only.add_argument('--list', action='store_true', help="show each run's state and folder")
@@ -57,7 +59,7 @@ def run(args: argparse.Namespace) -> None:
         for each in own:
             print(f'{each.state:<8}  {each}: {each.test_dir}')
         return
-    failed = [] if args.tables_only else _launch_all(own)
+    failed = [] if args.tables_only else _launch_all(own, args)
     tables = write_report(sweep, runs, args.work_dir)
     print(f'\n{tables.read_text(encoding="utf-8")}\nWrote {tables}, with .csv and .tex beside it.')
     for each in failed:
@@ -76,10 +78,12 @@ def _chosen(runs: Sequence['Run'], args: argparse.Namespace) -> list['Run']:
     return chosen
 
 
-def _launch_all(runs: Sequence['Run']) -> list['Run']:
+def _launch_all(runs: Sequence['Run'], args: argparse.Namespace) -> list['Run']:
     """Launch the unfinished runs in turn, and return those that failed."""
     from focus_mm.sweeps import launch
 
+    # A GPU that cannot be used would fail every run.
+    device_from(args)
     for run in runs:
         folder = Path(run.train_config['train_dataloader']['dataset']['data_root'])
         if run.state != 'finished' and not folder.is_dir():
@@ -93,7 +97,7 @@ def _launch_all(runs: Sequence['Run']) -> list['Run']:
         if run.state == 'finished':
             continue
         print(f'[{number}/{len(runs)}] {run}: {run.log_file}', flush=True)
-        state = launch(run)
+        state = launch(run, args.device)
         if state == 'failed':
             failed.append(run)
             state = f'failed: {run.failure_file.read_text(encoding="utf-8")}'

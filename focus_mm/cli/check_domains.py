@@ -2,6 +2,7 @@ import argparse
 from pathlib import Path
 
 from .analysis_options import add_analysis_arguments, count
+from .model_options import device_from
 
 _NETWORKS = dict(
     inception="FID's Inception", alex="torchvision's AlexNet", vgg="torchvision's VGG-16"
@@ -31,9 +32,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 def run(args: argparse.Namespace) -> None:
     from focus_mm.analysis import check_domains
     from focus_mm.analysis.summaries import summarise_domains
-    from focus_mm.utils.memory import keep_freed_memory
 
-    keep_freed_memory()
     results = check_domains(
         args.data_root,
         args.out,
@@ -45,5 +44,6 @@ def run(args: argparse.Namespace) -> None:
         paired=args.paired,
         max_images=args.max_images,
         num_worst=args.worst,
+        device=str(device_from(args)),
     )
     print(f'{summarise_domains(results)}\n\nWrote {args.out / "domains.json"}')

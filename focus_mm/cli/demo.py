@@ -16,7 +16,7 @@ def run(args: argparse.Namespace) -> None:
     from focus_mm.apis import DiscoveryInferencer, load_config, save_discovery, test, train
     from focus_mm.apis.fine_tuning import quietened
     from focus_mm.datasets.digits import write_digits
-    from focus_mm.engine.config.files import drop_validation
+    from focus_mm.engine.config.completion import drop_validation
     from focus_mm.evaluation.table import format_comparison
     from focus_mm.utils.memory import keep_freed_memory
 

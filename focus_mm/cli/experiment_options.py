@@ -5,6 +5,7 @@ import gc
 import os
 from typing import TYPE_CHECKING
 
+from .model_options import add_device_argument, add_import_argument, device_from, import_modules
 from .overrides import add_override_argument, overrides_from
 
 if TYPE_CHECKING:
@@ -16,9 +17,15 @@ def add_experiment_arguments(parser: argparse.ArgumentParser) -> None:
     parser.add_argument('--data-root', help='the folder of <domain>/<class>/<image>')
     parser.add_argument('--work-dir', help='where to write (default: work_dirs/<config name>)')
     parser.add_argument(
+        '--backbone',
+        help="ViT weights in place of the config's: a timm name, a file or a repository",
+    )
+    add_device_argument(parser)
+    add_import_argument(parser)
+    parser.add_argument(
         '--amp',
         action=argparse.BooleanOptionalAction,
-        help='run the backbone in bfloat16, or in fp32 (default: bfloat16 for training, if native)',
+        help='run the backbone in 16 bits, or in fp32 (default: 16 bits for training, if native)',
     )
     add_override_argument(parser)
     parser.add_argument('--no-pin-memory', action='store_true', help='do not pin loaded batches')
@@ -33,17 +40,23 @@ def add_experiment_arguments(parser: argparse.ArgumentParser) -> None:
 
 def config_from(args: argparse.Namespace) -> 'Config':
     """Load the config and apply the shared flags to it."""
-    from focus_mm.engine.config.files import LOADERS, load_config
+    from focus_mm.engine.config.completion import LOADERS
+    from focus_mm.engine.config.files import load_config
     from focus_mm.engine.config.machine import set_amp
-    from focus_mm.utils.memory import keep_freed_memory
+    from focus_mm.models.backbones import swap_backbone
 
-    keep_freed_memory()
+    import_modules(args)
     # mmengine collects garbage whenever it builds a dataset. What was imported is not garbage.
     gc.freeze()
     os.environ.setdefault('LOCAL_RANK', str(args.local_rank))
     options = overrides_from(args)
+    if args.backbone:
+        backbone = swap_backbone(load_config(args.config).model.backbone, args.backbone)
+        options = {'model.backbone': dict(backbone, _delete_=True)} | options
     cfg = load_config(args.config, options)
 
+    args.device = args.device or cfg.get('device')
+    cfg.device = str(device_from(args))
     cfg.launcher = args.launcher
     cfg.work_dir = args.work_dir or cfg.work_dir
     if args.amp is not None:

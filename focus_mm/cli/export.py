@@ -3,6 +3,8 @@
 import argparse
 from pathlib import Path
 
+from .model_options import add_import_argument, import_modules
+
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
     parser.add_argument('checkpoint', type=Path, help='of an FSDG or CFSG model')
@@ -23,12 +25,15 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
         metavar=('COMMON', 'SPECIFIC', 'CONFOUNDING'),
         help="weigh the classifier by these (default: the checkpoint's)",
     )
+    parser.add_argument('--device', help='where the program is to run (default: cpu)')
+    add_import_argument(parser)
 
 
 def run(args: argparse.Namespace) -> None:
     from focus_mm.apis import export
 
-    model = export(args.checkpoint, args.out, args.classifier, args.part_weights)
+    import_modules(args)
+    model = export(args.checkpoint, args.out, args.classifier, args.part_weights, args.device)
     print(
         f'Wrote {args.out}: the {model["classifier"]} classifier of {len(model["classes"])} '
         f'classes, with {model["num_parameters"]:,} parameters. It takes {model["input"]}.'

@@ -1,7 +1,10 @@
 import argparse
+from contextlib import nullcontext
+from pathlib import Path
 from typing import TYPE_CHECKING
 
 from focus_mm.utils.errors import InputError
+from focus_mm.utils.own_files import keeping_earlier
 
 from .analysis_options import add_show_count
 from .experiment_options import add_experiment_arguments, config_from
@@ -32,26 +35,35 @@ def run(args: argparse.Namespace) -> None:
         raise InputError(f'With --out-item {args.out_item}, end --out in {" or ".join(suffixes)}.')
 
     import mmengine
+    from mmengine.dist import is_main_process
 
     from focus_mm.apis import test
+    from focus_mm.engine.launch import join_job
 
     cfg = config_from(args)
-    if args.out and args.out_item == 'pred':
-        metrics = cfg.test_evaluator
-        dump = dict(type='DumpResults', out_file_path=args.out)
-        cfg.test_evaluator = [*(metrics if isinstance(metrics, list) else [metrics]), dump]
     if args.show_dir:
         _show_parts(cfg, args.show_dir, args.show_count)
-    scores = test(cfg, args.checkpoint)
-    if args.out and args.out_item == 'metrics':
-        mmengine.dump(scores, args.out)
+    # One process writes, and a file that is there gets a dated name.
+    join_job(cfg)
+    writes = args.out and is_main_process()
+    with keeping_earlier(Path(args.out)) if writes else nullcontext(args.out) as out:
+        if out and args.out_item == 'pred':
+            metrics = cfg.test_evaluator
+            dump = dict(type='DumpResults', out_file_path=str(out), collect_device='gpu')
+            cfg.test_evaluator = [*(metrics if isinstance(metrics, list) else [metrics]), dump]
+        scores = test(cfg, args.checkpoint)
+        if writes and args.out_item == 'metrics':
+            mmengine.dump(scores, out)
 
 
 def _show_parts(cfg: 'Config', out_dir: str, count: int) -> None:
     from focus_mm.analysis import ShowPartsHook
-    from focus_mm.engine.config.files import uses_our_dataset
+    from focus_mm.engine.config.completion import uses_our_dataset
+    from focus_mm.engine.config.components import class_of
+    from focus_mm.models import CategoryDiscoverer
 
-    if cfg.model.type != 'focus_mm.CategoryDiscoverer' or not uses_our_dataset(cfg.test_dataloader):
+    is_discoverer = issubclass(class_of(cfg.model), CategoryDiscoverer)
+    if not (is_discoverer and uses_our_dataset(cfg.test_dataloader)):
         raise InputError(
             "--show-dir draws a CategoryDiscoverer's parts and attention on a TriDomainDataset, "
             'and this config has another model or dataset. Leave it out.'

@@ -22,7 +22,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 
 def run(args: argparse.Namespace) -> None:
     from focus_mm.apis import train
-    from focus_mm.engine.config.files import drop_validation
+    from focus_mm.engine.config.completion import drop_validation
 
     cfg = config_from(args)
     if args.resume:

@@ -8,9 +8,8 @@ from focus_mm.utils.errors import InputError
 
 from .benchmarks import Benchmark
 from .class_names import class_folders, name_key, subfolders
-from .folders import find_images, scan_folder
+from .folders import scan_folder
 from .generated import Standing, check_standing, read_manifest
-from .images import Levels, measure_levels
 
 ROOT = '.'
 """As a source: the data root itself holds the class folders, and there is no other domain."""
@@ -56,7 +55,7 @@ class DomainFolders:
         )
 
     def count(self, domain: str) -> int:
-        return len(find_images(self[domain]))
+        return len(scan_folder(self[domain]).images)
 
     def standing(self, domain: str) -> Standing:
         """Say how a generated domain stands to the one that it restyles."""
@@ -70,11 +69,6 @@ class DomainFolders:
         return {
             name: path for name, path in class_folders(self[domain]).items() if path not in stale
         }
-
-    def levels(self, domains: Iterable[str]) -> dict[Path, Levels]:
-        """Measure one scale for each of these domains that has images of more than 8 bits."""
-        found = {self[name]: measure_levels(scan_folder(self[name]).images) for name in domains}
-        return {folder: levels for folder, levels in found.items() if levels}
 
     def others(self, source: str, extra: Sequence[str] = ()) -> list[str]:
         """Name the benchmark's other domains, or else those on disk that are not ``extra``."""

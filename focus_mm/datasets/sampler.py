@@ -44,18 +44,21 @@ class ViewSampler(DefaultSampler):
             raise InputError(f'bank_size is {bank_size}. It must be at least {num_views}.')
         self.num_views = num_views
         self.bank = tuple(stable_seed(self.seed, slot) for slot in range(bank_size or 0))
-        self.order: Sequence[int] | None = None
-        """Set by a hook in place of the shuffle: all processes' images, fitted to an epoch."""
+        self._order: Sequence[int] | None = None
+
+    def set_order(self, images: Sequence[int] | None) -> None:
+        """Draw these images of all processes, fitted to an epoch. None goes back to shuffling."""
+        self._order = images
 
     def __iter__(self) -> Iterator[Draw]:
-        if self.order is None:
+        if self._order is None:
             images = super().__iter__()
         else:
-            images = np.resize(self.order, self.total_size)[self.rank :: self.world_size].tolist()
+            images = np.resize(self._order, self.total_size)[self.rank :: self.world_size].tolist()
         return self._draws(images, self.num_views, self.epoch, self.rank)
 
     def column(self, field: str) -> np.ndarray:
-        """Return one field of every image's record, to choose an ``order`` by."""
+        """Return one field of every image's record, to choose an order by."""
         return np.array([self.dataset.get_data_info(i)[field] for i in range(len(self.dataset))])
 
     def every_image(self, epoch: int, num_views: int) -> list[Draw]:

@@ -1,12 +1,13 @@
 """Labelled known classes in one domain; all classes in the others."""
 
+import copy
 import hashlib
 from collections.abc import Callable, Iterator, Sequence
 from pathlib import Path
-from typing import Any
+from typing import Any, ClassVar, Protocol, Self
 
 import torch
-from mmengine.dataset import BaseDataset
+from mmengine.dataset import BaseDataset, Compose
 from mmpretrain.structures import DataSample
 
 from focus_mm.registry import DATASETS
@@ -14,20 +15,26 @@ from focus_mm.utils.errors import InputError, check_choice
 from focus_mm.utils.seeds import stable_seed
 
 from .benchmarks import load_benchmark
-from .class_names import name_key, name_keys
+from .class_files import ClassFiles
+from .class_names import name_key
 from .domains import DomainFolders, MissingDomainError, domain_marks
-from .folders import check_count, find_images
 from .sampler import Draw
 from .splits import is_held_out, original_id, split_classes
-from .views import Views
 
 Record = dict[str, Any]
 _SAMPLE_FIELDS = ('sample_idx', 'img_path', 'domain', 'is_reference')
 
 
+class ItemCache(Protocol):
+    def fetch(self, record: Record, pipeline: Callable[[Record], Any]) -> dict[str, Any]:
+        """Return the item for a record with its ``view_seeds``, using ``pipeline`` if need be."""
+
+
 @DATASETS.register_module()
 class TriDomainDataset(BaseDataset):
     """Images in ``<data_root>/<domain>/<class>/``, for any number of domains.
+
+    Files that cannot be used are left out, and ``skipped`` gives the reason for each.
 
     Args:
         data_root: The folder of domains.
@@ -50,6 +57,9 @@ class TriDomainDataset(BaseDataset):
             "2 Synth". They give no references, and none of them may be a target.
     """
 
+    split_settings: ClassVar[dict[str, Any]] = dict(source=None, holdout=0, extra_domains=[])
+    """The metainfo that a test shares with its training, with values for a checkpoint without."""
+
     def __init__(
         self,
         data_root: str | Path,
@@ -71,41 +81,49 @@ class TriDomainDataset(BaseDataset):
         if references_per_class < 1:
             raise InputError(f'references_per_class is {references_per_class}. Use 1 or more.')
         self.split = check_choice('split', split, ['train', 'test', 'references'])
-        self.source = source
+        # A config or a flag may give the domain 2023 as a number.
+        self.source = str(source)
         self.holdout = holdout
         self.references_per_class = references_per_class
         self.benchmark = load_benchmark(benchmark) if benchmark else None
         self.domains = DomainFolders(Path(data_root), self.benchmark)
-        named = {source: self.domains.classes(source)}
         self.extra_domains = self._choose_extra_domains(_as_list(extra_domains))
         self.targets = self._choose_targets(_as_list(targets))
-        named |= {name: self.domains.classes(name) for name in self.targets + self.extra_domains}
-        self.class_key = name_keys(*named.values())
-        self.class_folders = {
-            domain: {self.class_key(name): folder for name, folder in folders.items()}
-            for domain, folders in named.items()
-        }
-        in_targets = {
-            key: folder for name in self.targets for key, folder in self.class_folders[name].items()
-        }
+        used = [self.source, *self.targets, *self.extra_domains]
+        self.files = ClassFiles(self.domains, used)
+        if benchmark is None and classes is None:
+            self.files.drop_unreadable_classes(self.source)
+        folders, key = self.files.folders, self.files.key
+        in_targets = {each: folders[name][each] for name in self.targets for each in folders[name]}
         self.classes = split_classes(
-            self.class_folders[source],
-            in_targets,
-            self.benchmark,
-            class_split,
-            classes,
-            num_known,
-            self.class_key,
+            folders[self.source], in_targets, self.benchmark, class_split, classes, num_known, key
         )
-        self._num_listed = 0
-        self.read_tokens: Callable[[str, int], torch.Tensor] | None = None
-        """Set by a token cache, to serve a view by path and seed without decoding it."""
+        self.cache: ItemCache | None = None
         super().__init__(pipeline=list(pipeline), indices=indices, test_mode=split != 'train')
         self._metainfo.update(self._describe())
-        in_use = [source, *(self.targets if split == 'test' else self.extra_domains)]
-        for transform in self.pipeline.transforms:
-            if isinstance(transform, Views):
-                transform.levels |= self.domains.levels(in_use)
+
+    @property
+    def skipped(self) -> dict[Path, str]:
+        of_pipeline = (getattr(step, 'skipped', {}) for step in self.pipeline.transforms)
+        return {
+            file: why for each in (self.files.skipped, *of_pipeline) for file, why in each.items()
+        }
+
+    def use_cache(self, cache: ItemCache) -> None:
+        """Get items through ``cache`` from now on. Call it before a loader starts its workers."""
+        self.cache = cache
+
+    def references(self, pipeline: Sequence[Any]) -> Self:
+        """Return the ``references`` split of the same data, with these transforms."""
+        twin = copy.copy(self)
+        twin.split, twin.test_mode, twin.pipeline = 'references', True, Compose(pipeline)
+        twin.cache, twin._indices, twin._fully_initialized = None, None, False
+        twin.full_init()
+        return twin
+
+    def full_init(self) -> None:
+        super().full_init()
+        self.files.forget()
 
     def load_data_list(self) -> list[Record]:
         training = self._training_records()
@@ -124,21 +142,19 @@ class TriDomainDataset(BaseDataset):
 
     def view_seeds(self, record: Record, views: Sequence[int]) -> list[int]:
         """Give each view of an image a seed that no other image shares."""
-        copy = [record['domain']] if record['domain'] in self.extra_domains else []
-        return [stable_seed(record['original'], view, *copy) for view in views]
+        restyled = [record['domain']] if record['domain'] in self.extra_domains else []
+        return [stable_seed(record['original'], view, *restyled) for view in views]
 
     def __getitem__(self, request: int | Draw) -> dict[str, Any]:
         if not isinstance(request, Draw):
             # mmengine's own samplers give a bare index, and with it one view.
             request = Draw(request, (0 if self.test_mode else int(torch.randint(2**62, ())),))
         record = self.get_data_info(request.image)
-        seeds = self.view_seeds(record, request.views)
-        if self.read_tokens:
-            tokens = [self.read_tokens(record['img_path'], seed) for seed in seeds]
-            item: dict[str, Any] = dict(tokens=torch.stack(tokens))
-        else:
-            item = self.pipeline(record | {'view_seeds': seeds})
-        sample = item.setdefault('data_samples', DataSample().set_gt_label(record['gt_label']))
+        record['view_seeds'] = self.view_seeds(record, request.views)
+        item = self.cache.fetch(record, self.pipeline) if self.cache else self.pipeline(record)
+        sample = item.setdefault('data_samples', DataSample())
+        if 'gt_label' not in sample:
+            sample.set_gt_label(record['gt_label'])
         sample.set_metainfo({field: record[field] for field in _SAMPLE_FIELDS})
         return item
 
@@ -179,17 +195,15 @@ class TriDomainDataset(BaseDataset):
         return present
 
     def _records(self, domain: str, label: int, name: str) -> Iterator[Record]:
-        folder = self.class_folders[domain].get(self.class_key(name))
+        folder = self.files.folders[domain].get(self.files.key(name))
         if folder is None:
             return
-        stale = self.domains.standing(domain).stale
-        paths = [path for path in find_images(folder) if path not in stale]
-        self._num_listed += len(paths)
-        check_count(self._num_listed, self.domains.data_root)
-        for path in paths:
-            original = original_id(name, path.relative_to(folder), self.class_key)
+        levels = self.files.levels(domain)
+        for path in self.files.images(domain, name):
+            original = original_id(name, path.relative_to(folder), self.files.key)
             yield dict(
                 img_path=str(path),
+                levels=levels,
                 gt_label=label,
                 domain=domain,
                 original=original,
@@ -202,7 +216,7 @@ class TriDomainDataset(BaseDataset):
         if not self.classes.known:
             remedy = (
                 'train_dataloader.dataset.num_known=N makes the first N classes known.'
-                if self.class_folders[self.source]
+                if self.files.folders[self.source]
                 else 'It needs one folder of images a class.'
             )
             raise InputError(f'No known class in {self.domains[self.source]}. {remedy}')
@@ -217,13 +231,13 @@ class TriDomainDataset(BaseDataset):
                 remedy = 'lower holdout' if self.holdout else 'remove the class'
                 raise InputError(
                     f'The known class {name!r} has no training image in {self.domains[domain]}. '
-                    f'Add images, or {remedy}.'
+                    f'Add images, or {remedy}.{self.files.first_skipped(domain, name)}'
                 )
         return by_class
 
     def _target_records(self) -> list[Record]:
         for name in self.classes.novel:
-            if not any(self.class_key(name) in folders for folders in self.class_folders.values()):
+            if not any(self.files.key(name) in each for each in self.files.folders.values()):
                 raise InputError(f'No domain has a folder for the class {name!r}. Check its name.')
         scored = []
         for domain in self.targets:
@@ -257,10 +271,10 @@ class TriDomainDataset(BaseDataset):
         scored = [record for record in records if not record['is_reference']]
         names = sorted((record['domain'], record['original']) for record in scored)
         marks = {
-            'partial': self._is_partial(),
-            **domain_marks(self.domains[name] for name in self.class_folders),
+            'partial': self.files.lost_images or self._is_partial(),
+            **domain_marks(self.domains[name] for name in self.files.folders),
             'out-of-date domain': any(
-                self.domains.standing(name).is_out_of_date for name in self.class_folders
+                self.domains.standing(name).is_out_of_date for name in self.files.folders
             ),
             'extra training domains': bool(self.extra_domains),
             'held-out originals': self.holdout > 0,
@@ -273,7 +287,7 @@ class TriDomainDataset(BaseDataset):
 
     def _is_partial(self) -> bool:
         """Tell whether any class, target or image is left out."""
-        has_gaps = any(self.domains.standing(name).has_gaps for name in self.class_folders)
+        has_gaps = any(self.domains.standing(name).has_gaps for name in self.files.folders)
         if self._indices is not None or has_gaps:
             return True
         if self.benchmark is None:
@@ -283,7 +297,7 @@ class TriDomainDataset(BaseDataset):
             len(self.classes.known + self.classes.novel) < self.benchmark.num_classes
             or not sizes.keys() <= set(map(name_key, [self.source, *self.targets]))
             or any(
-                len(self.class_folders[name]) < self.benchmark.num_classes
+                len(self.files.folders[name]) < self.benchmark.num_classes
                 or self.domains.count(name) < (sizes.get(name_key(name)) or 0)
                 for name in self.targets
             )
@@ -291,4 +305,5 @@ class TriDomainDataset(BaseDataset):
 
 
 def _as_list(names: str | Sequence[str] | None) -> list[str]:
-    return [names] if isinstance(names, str) else list(names or ())
+    listed = names if isinstance(names, list | tuple) else [] if names is None else [names]
+    return list(map(str, listed))

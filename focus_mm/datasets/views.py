@@ -1,12 +1,12 @@
 """Pipelines that turn an image file into square uint8 views.
 
-A transform receives ``img_path`` and one of ``view_seeds`` for each view, and returns ``inputs``,
-a (V, 3, size, size) RGB tensor.
+A transform receives ``img_path``, the ``levels`` of its folder and one of ``view_seeds`` for each
+view, and returns ``inputs``, a (V, 3, size, size) RGB tensor. An ``image`` that is already decoded,
+or ``pixels`` from a cache, may stand in for the file.
 """
 
 import math
-from collections.abc import Callable
-from dataclasses import dataclass, field
+from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
@@ -20,8 +20,9 @@ from torchvision.transforms.v2 import functional as vision
 from focus_mm.registry import TRANSFORMS
 from focus_mm.utils.errors import InputError
 
-from .folders import find_images
-from .images import Levels, measure_levels, read_image
+from .folders import scan_folder
+from .images import measure_levels, read_image
+from .readable import find_unreadable
 
 _MAX_RATIO = 4 / 3
 
@@ -31,12 +32,6 @@ class Views:
     """Decode an image once and cut a view for each seed."""
 
     size: int = 224
-    levels: dict[Path, Levels] = field(default_factory=dict, init=False)
-    """The scale of the deep images below each folder. The dataset adds those of its domains."""
-
-    def __post_init__(self) -> None:
-        self.read: Callable[[str], np.ndarray] = self.decode
-        """An image cache puts itself here."""
 
     @property
     def min_side(self) -> int:
@@ -47,17 +42,19 @@ class Views:
         """Return the (H, W, 3) pixels that all views of this image are cut from."""
         raise NotImplementedError
 
-    def decode(self, path: str) -> np.ndarray:
-        scales = (each for folder, each in self.levels.items() if Path(path).is_relative_to(folder))
-        return self.shrink(read_image(path, self.min_side, next(scales, None)))
+    def decode(self, record: dict[str, Any]) -> np.ndarray:
+        if (pixels := record.get('pixels')) is not None:
+            return pixels
+        if 'image' in record:
+            return self.shrink(record['image'])
+        return self.shrink(read_image(record['img_path'], self.min_side, record.get('levels')))
 
     def cut(self, pixels: Tensor, seed: int) -> Tensor:
         """Turn (3, H, W) pixels into a (3, size, size) view."""
         return pixels
 
     def __call__(self, record: dict[str, Any]) -> dict[str, Any]:
-        array = self.shrink(record['image']) if 'image' in record else self.read(record['img_path'])
-        pixels = torch.from_numpy(array).permute(2, 0, 1)
+        pixels = torch.from_numpy(self.decode(record)).permute(2, 0, 1)
         seeds = record.get('view_seeds', [0])
         views = torch.stack([self.cut(pixels, seed).contiguous() for seed in seeds])
         return dict(inputs=views, view_seeds=torch.tensor(seeds))
@@ -149,17 +146,19 @@ class ViewsWithOutliers(RandomViews):
     folder: str = 'data/outliers'
 
     def __post_init__(self) -> None:
-        super().__post_init__()
-        self.outliers = find_images(Path(self.folder)) if Path(self.folder).is_dir() else []
+        folder = Path(self.folder)
+        files, self.skipped = scan_folder(folder) if folder.is_dir() else ([], {})
+        self.skipped |= find_unreadable(files, folder)
+        self.outliers = [file for file in files if file not in self.skipped]
+        self.levels = measure_levels(self.outliers)
         if not self.outliers:
             raise InputError(
                 f'No outlier images in {self.folder}. Fill it with images of none of the known or '
                 "novel classes, or set the pipeline's folder."
             )
-        if levels := measure_levels(self.outliers):
-            self.levels[Path(self.folder)] = levels
 
     def __call__(self, record: dict[str, Any]) -> dict[str, Any]:
         outlier = self.outliers[record['view_seeds'][0] % len(self.outliers)]
-        views = super().__call__(record | {'img_path': str(outlier)})['inputs']
-        return super().__call__(record) | dict(outliers=views)
+        seeds = record['view_seeds']
+        views = super().__call__(dict(img_path=outlier, levels=self.levels, view_seeds=seeds))
+        return super().__call__(record) | dict(outliers=views['inputs'])

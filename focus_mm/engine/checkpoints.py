@@ -11,8 +11,27 @@ import torch
 from focus_mm.utils.errors import InputError
 from focus_mm.utils.state_dicts import describe_mismatch
 
+from .migrations import loaders_of_0_2
+
 FORMAT_VERSION = 1
 Checkpoint = dict[str, Any]
+
+
+def describe_training(cfg: Any, model: Mapping[str, Any] | None) -> dict[str, Any]:
+    """Return our entry of a checkpoint: what it takes to use the model without its config."""
+    imports = (cfg.get('custom_imports') or {}).get('imports') or []
+    return dict(
+        format=FORMAT_VERSION,
+        model=model,
+        test_pipeline=scoring_loader(cfg).get('dataset', {}).get('pipeline'),
+        loaders=dict(train=cfg.get('train_dataloader'), test=scoring_loader(cfg)),
+        imports=[imports] if isinstance(imports, str) else imports,
+    )
+
+
+def scoring_loader(cfg: Any) -> dict[str, Any]:
+    """Return the settings by which a config tests, or else validates."""
+    return cfg.get('test_dataloader') or cfg.get('val_dataloader') or {}
 
 
 def to_plain(value: Any) -> Any:
@@ -47,6 +66,8 @@ def read_checkpoint(path: str | Path) -> Checkpoint:
         )
     if (version := checkpoint['focus_mm']['format']) > FORMAT_VERSION:
         raise InputError(f'{path} has the newer format {version}. Upgrade focus-mm.')
+    if 'loaders' not in checkpoint['focus_mm']:
+        checkpoint['focus_mm']['loaders'] = loaders_of_0_2(checkpoint['meta'].get('cfg', ''))
     return checkpoint
 
 

@@ -9,21 +9,26 @@ import numpy as np
 import torch
 from mmengine import Config
 from mmengine.dataset import Compose
+from mmengine.registry import DefaultScope
 from PIL import Image
 from torch import Tensor
 
+from focus_mm.datasets.images import Levels
 from focus_mm.models import CategoryDiscoverer
 from focus_mm.models.backbones import backbone_config
-from focus_mm.registry import MODELS
+from focus_mm.registry import DATASETS, MODELS, TRANSFORMS
 from focus_mm.utils.devices import choose_device, fast_dtype
 from focus_mm.utils.errors import InputError
+from focus_mm.utils.settings import typed_settings
 
 from .checkpoints import Checkpoint, load_own_weights, read_checkpoint
-from .config.components import registered_types, typed_settings
-from .config.files import keep_backbone_only, load_config, share_settings, shipped_configs
+from .config import completion
+from .config.components import class_of, registered_types
+from .config.files import load_config, shipped_configs
 from .fingerprints import model_fingerprint, pixel_fingerprint
 
 Device = str | torch.device | None
+_LIBRARIES = 'mmengine', 'mmcv', 'mmpretrain', 'torch', 'torchvision', 'builtins'
 
 
 class LabelledEmbeddings(NamedTuple):
@@ -57,10 +62,13 @@ class LoadedModel:
         """The ``min_side`` to give ``read_image``, so that ``view`` gives what a test sees."""
         return self.pipeline.transforms[0].min_side
 
-    def view(self, image: Image.Image | str | Path) -> Tensor:
-        """Return the (3, H, W) uint8 view that the model sees of an RGB image or a file."""
+    def view(self, image: Image.Image | str | Path, levels: Levels | None = None) -> Tensor:
+        """Return the (3, H, W) uint8 view that the model sees of an RGB image or a file.
+
+        A file is read with the ``levels`` of its folder.
+        """
         key = 'image' if isinstance(image, Image.Image) else 'img_path'
-        return self.pipeline({key: image})['inputs'][0]
+        return self.pipeline({key: image, 'levels': levels})['inputs'][0]
 
     @torch.no_grad()
     def embed(self, views: Tensor | np.ndarray) -> np.ndarray:
@@ -86,19 +94,20 @@ def load_trained(path: str | Path, device: Device = None, amp: bool | None = Non
     """
     device, checkpoint = choose_device(device), read_checkpoint(path)
     ours = checkpoint['focus_mm']
-    config = trusted_settings(checkpoint, path, 'model', 'test_pipeline')
-    kind = registered_types().get(config.model.type, object)
-    if not (issubclass(kind, CategoryDiscoverer) and config.test_pipeline):
+    config = trusted_settings(
+        checkpoint, path, {key: ours[key] for key in ('model', 'test_pipeline')}
+    )
+    if not (issubclass(class_of(config.get('model')), CategoryDiscoverer) and config.test_pipeline):
         raise InputError(f'{path} holds no CategoryDiscoverer with a test pipeline. Use another.')
-    config.model.backbone.pretrained = None
-    model = MODELS.build(config.model)
+    model = build_trusted(config.model)
     load_own_weights(model, checkpoint, path)
     references = None
     if stored := ours.get('references'):
         classes = checkpoint['meta']['dataset_meta']['known_classes']
         arrays = stored['embeddings'].numpy(), stored['labels'].numpy()
         references = LabelledEmbeddings(*arrays, classes)
-    pipeline = Compose(config.test_pipeline)
+    with DefaultScope.overwrite_default_scope('mmpretrain'):
+        pipeline = Compose(config.test_pipeline)
     return LoadedModel(_placed(model, device, amp), pipeline, config, str(path), references)
 
 
@@ -113,8 +122,9 @@ def load_pretrained(name: str, device: Device = None, amp: bool | None = None) -
     device = choose_device(device)
     if name.endswith('.py') or name in shipped_configs():
         cfg = load_config(name)
-        share_settings(cfg)
-        weights = keep_backbone_only(cfg)
+        completion.share_settings(cfg)
+        completion.keep_backbone_only(cfg)
+        weights = completion.pretrained_name(cfg.model.backbone)
         settings, pipeline = cfg.model, cfg.test_dataloader.dataset.pipeline
     else:
         settings = dict(type='focus_mm.CategoryDiscoverer', backbone=backbone_config(name))
@@ -124,21 +134,39 @@ def load_pretrained(name: str, device: Device = None, amp: bool | None = None) -
     return LoadedModel(model, Compose(config.test_pipeline), config, weights)
 
 
-def trusted_settings(checkpoint: Checkpoint, path: str | Path, *entries: str) -> Config:
-    """Return entries of a checkpoint to build from, if they name only registered components.
+def trusted_settings(
+    checkpoint: Checkpoint, path: str | Path, settings: Mapping[str, Any]
+) -> Config:
+    """Return ``settings`` of a checkpoint to build from, if they name only registered components.
 
     mmengine would import and call any dotted name that the file gave as a type or a scope.
     """
-    ours = checkpoint['focus_mm']
-    settings = {entry: _without_scopes(ours[entry]) for entry in entries}
+    ours, settings = checkpoint['focus_mm'], _without_scopes(settings)
     named = {str(each['type']) for each in typed_settings(settings)}
-    if foreign := named - {'ImageClassifier', *registered_types()}:
+    if foreign := named - {'ImageClassifier', *registered_types(), *_registered_by_user()}:
         modules = ''.join(f' Training imported {module!r}.' for module in ours.get('imports', ()))
         raise InputError(
-            f'{path} needs {min(foreign)!r}, which is not registered with focus_mm. If you trust '
+            f'{path} needs {min(foreign)!r}, which is not registered. If you trust '
             f'the module that registers it, give that with --import, or import it.{modules}'
         )
     return Config(settings)
+
+
+def build_trusted(settings: Mapping[str, Any]) -> Any:
+    """Build a model or a part of one from ``trusted_settings``, without pretrained weights."""
+    with DefaultScope.overwrite_default_scope('mmpretrain'):
+        return MODELS.build(completion.without_pretrained(settings))
+
+
+def _registered_by_user() -> set[str]:
+    """Name what an imported module has added to the registries of mmengine and mmpretrain."""
+    names = set()
+    for ours in (MODELS, DATASETS, TRANSFORMS):
+        for registry in (ours.parent, ours.parent.children['mmpretrain']):
+            for name, kind in registry.module_dict.items():
+                if kind.__module__.partition('.')[0] not in _LIBRARIES:
+                    names |= {name, f'mmpretrain.{name}'}
+    return names
 
 
 def _without_scopes(value: Any) -> Any:

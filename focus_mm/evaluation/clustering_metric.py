@@ -1,21 +1,18 @@
 """Cluster each target domain and score it."""
 
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass
+from pathlib import Path
 from typing import Any, NamedTuple
 
 import numpy as np
-from mmengine.evaluator import BaseMetric
 
 from focus_mm.clustering import discover
 from focus_mm.registry import METRICS
 from focus_mm.utils.errors import InputError, check_choice
 
+from .domain_metric import DomainMetric, DomainScores, Outputs
 from .novelty import distance_to_nearest, novelty_auroc
-from .results_file import describe_data, report, with_mean
 from .scores import Scores, score_clusters
-
-Labelled = tuple[np.ndarray, np.ndarray]
 
 
 class Protocol(NamedTuple):
@@ -37,22 +34,11 @@ NATIVE = 'native'
 """The protocol that scores the head's own prediction, and clusters nothing."""
 _DEFAULT_PROTOCOLS = 'kmeans', 'discover', 'discover_auto'
 _NOVELTY_SCORES = 'entropy', 'energy'
-
-
-@dataclass
-class Row:
-    """One image. Its embedding is a copy, since a view would pickle its whole batch."""
-
-    embedding: np.ndarray
-    label: int
-    domain: str
-    is_reference: bool
-    verdicts: dict[str, float]
-    """The head's ``prediction``, ``entropy`` and ``energy``, as far as it gives them."""
+_VERDICTS = {'prediction', *_NOVELTY_SCORES}
 
 
 @METRICS.register_module()
-class ClusteringMetric(BaseMetric):
+class ClusteringMetric(DomainMetric):
     """All, Old and New accuracy of each target domain under one Hungarian match, and their mean.
 
     It needs an ``embedding`` in each data sample and the metainfo of a ``TriDomainDataset``. It
@@ -65,78 +51,42 @@ class ClusteringMetric(BaseMetric):
     Args:
         protocols: Names from ``PROTOCOLS``, or ``native``. By default the published ``kmeans``,
             ``discover``, ``discover_auto``, and ``native`` if the head predicts.
-        seed: Of the clustering.
-        out_file: Where to write the results as JSON. Other results there get a dated name.
-        meta: Facts about the run, to keep with the results.
-        collect_device: As in mmengine. ``gpu`` gathers through the process group, also on a CPU;
-            ``cpu`` needs a shared folder, and leaves it behind.
-        prefix: As in mmengine.
+        **settings: Those of ``DomainMetric``. Its ``seed`` is that of the clustering.
     """
 
     default_prefix = 'clustering'
+    returned_scores = 'all', 'old', 'new'
 
-    def __init__(
-        self,
-        protocols: str | Sequence[str] | None = None,
-        seed: int = 0,
-        out_file: str | None = None,
-        meta: Mapping[str, Any] | None = None,
-        collect_device: str = 'gpu',
-        prefix: str | None = None,
-    ) -> None:
-        super().__init__(collect_device, prefix)
+    def __init__(self, protocols: str | Sequence[str] | None = None, **settings: Any) -> None:
+        super().__init__(**settings)
         names = [protocols] if isinstance(protocols, str) else protocols or ()
         self.protocols = [check_choice('protocol', name, [*PROTOCOLS, NATIVE]) for name in names]
-        self.seed = seed
-        self.out_file = out_file
-        self.meta = dict(meta or {})
 
-    def process(self, data_batch: Any, data_samples: Sequence[dict[str, Any]]) -> None:
-        self.results += [
-            Row(
-                sample['embedding'].cpu().numpy().copy(),
-                int(sample['gt_label']),
-                sample['domain'],
-                sample['is_reference'],
-                {
-                    key: float(sample[key])
-                    for key in ('prediction', *_NOVELTY_SCORES)
-                    if key in sample
-                },
-            )
-            for sample in data_samples
-        ]
+    def join_run(self, out_file: Path, seed: int, model: Mapping[str, Any], **facts: str) -> None:
+        super().join_run(out_file, seed, model, **facts)
+        self.meta |= dict(feature=model.get('feature', 'z'), blend=model.get('blend'))
 
-    def compute_metrics(self, results: list[Row]) -> dict[str, float]:
-        references = [row for row in results if row.is_reference]
-        known = _as_arrays(references) if references else None
-        targets: dict[str, list[Row]] = {}
-        for row in results:
-            if not row.is_reference:
-                targets.setdefault(row.domain, []).append(row)
-        table = with_mean({domain: self._score(rows, known) for domain, rows in targets.items()})
-        meta = dict(self.meta, seed=self.seed) | describe_data(self.dataset_meta, targets)
-        report(table | {'meta': meta}, self.out_file)
-        return {
-            f'{domain}/{protocol}/{name}': value
-            for domain, protocols in table.items()
-            for protocol, scores in protocols.items()
-            for name in ('all', 'old', 'new')
-            if (value := scores[name]) is not None
-        }
+    def outputs_of(self, sample: dict[str, Any]) -> dict[str, Any]:
+        verdicts = {key: float(sample[key]) for key in sample.keys() & _VERDICTS}
+        return dict(verdicts, embedding=sample['embedding'].float().cpu())
 
-    def _score(self, rows: list[Row], known: Labelled | None) -> dict[str, Scores]:
-        embeddings, labels = _as_arrays(rows)
+    def score(
+        self, targets: dict[str, Outputs], references: Outputs | None
+    ) -> tuple[DomainScores, dict[str, Any]]:
+        return {domain: self._score(own, references) for domain, own in targets.items()}, {}
+
+    def _score(self, outputs: Outputs, references: Outputs | None) -> dict[str, Scores]:
+        embeddings, labels = outputs['embedding'], outputs['label']
+        known = (references['embedding'], references['label']) if references else None
         is_known = labels < len(self.dataset_meta['known_classes'])
-        verdicts = {key: np.array([row.verdicts[key] for row in rows]) for key in rows[0].verdicts}
-        novelty = {f'auroc_{key}': verdicts[key] for key in _NOVELTY_SCORES if key in verdicts}
+        novelty = {f'auroc_{key}': outputs[key] for key in _NOVELTY_SCORES if key in outputs}
         if known:
             novelty = dict(auroc=distance_to_nearest(embeddings, known[0]), **novelty)
         aurocs = {name: novelty_auroc(values, is_known) for name, values in novelty.items()}
         scores = {}
-        for name in self._choose_protocols(has_prediction='prediction' in verdicts):
+        for name in self._choose_protocols(has_prediction='prediction' in outputs):
             if name == NATIVE:
-                clusters = verdicts['prediction']
+                clusters = outputs['prediction']
             else:
                 true_k, options = PROTOCOLS[name]
                 count = len(np.unique(labels)) if true_k else None
@@ -153,7 +103,3 @@ class ClusteringMetric(BaseMetric):
                 'Take it out of the protocols.'
             )
         return self.protocols or _DEFAULT_PROTOCOLS
-
-
-def _as_arrays(rows: list[Row]) -> Labelled:
-    return np.stack([row.embedding for row in rows]), np.array([row.label for row in rows])

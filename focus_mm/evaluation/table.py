@@ -1,7 +1,9 @@
 """Results as text."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Mapping
 from typing import Any
+
+from focus_mm.utils.markdown import markdown_table
 
 from .scores import Scores
 
@@ -33,13 +35,6 @@ def format_comparison(heading: str, groups: Mapping[str, Mapping[str, Scores]]) 
     if 'num_clusters' in columns:
         lines.append('K is estimated under a protocol ending in _auto, and else given.')
     return '\n'.join(lines)
-
-
-def markdown_table(rows: Sequence[Sequence[str]]) -> str:
-    """Pad the columns, and rule off the first row."""
-    widths = [max(map(len, column)) for column in zip(*rows, strict=True)]
-    ruled = [rows[0], ['-' * width for width in widths], *rows[1:]]
-    return '\n'.join(f'| {" | ".join(map(str.ljust, row, widths))} |' for row in ruled)
 
 
 def _cell(value: float | None) -> str:

@@ -1,8 +1,7 @@
 """Tensors in; embeddings or losses out."""
 
-from focus_mm import mmpretrain_models  # noqa: F401
+from focus_mm.utils import mm_imports  # noqa: F401
 
-from . import hierarchy, regularisers
 from .backbones import Backbone, DiscoveryViT, TimmViT
 from .discoverer import CategoryDiscoverer
 from .heads import CosineClsHead, UFAHead
@@ -23,6 +22,4 @@ __all__ = [
     'Tokens',
     'UFAHead',
     'ViewPreprocessor',
-    'hierarchy',
-    'regularisers',
 ]

@@ -1,6 +1,5 @@
 """The one model class: any backbone, neck and head."""
 
-import inspect
 from collections.abc import Iterable
 from contextlib import AbstractContextManager, nullcontext
 from typing import Any
@@ -14,6 +13,7 @@ from torch.nn.functional import normalize
 from focus_mm.registry import MODELS
 from focus_mm.utils.devices import autocast_dtype
 from focus_mm.utils.errors import InputError, check_choice
+from focus_mm.utils.settings import arguments_of
 
 from .backbones import Backbone
 from .frozen_blend import FrozenBlend
@@ -93,9 +93,7 @@ class CategoryDiscoverer(BaseModel):
             tokens: The result of ``prefix``, in place of ``inputs``.
         """
         check_choice('mode', mode, ['tensor', 'loss', 'predict'])
-        if tokens is None:
-            assert inputs is not None
-            tokens = self.prefix(inputs)
+        tokens = self.tokens_of(inputs, data_samples, tokens)
         if mode == 'predict':
             return self.predict(tokens[:, 0], data_samples)
         features = self.features(tokens.flatten(0, 1)).by_view(tokens.shape[1])
@@ -133,6 +131,22 @@ class CategoryDiscoverer(BaseModel):
             tokens = self.backbone.prefix(inputs.flatten(0, 1))
         return tokens.to(self.token_dtype).unflatten(0, inputs.shape[:2])
 
+    def tokens_of(
+        self,
+        inputs: Tensor | None,
+        data_samples: list[DataSample] | None = None,
+        tokens: Tensor | None = None,
+    ) -> Tensor:
+        """Return a batch's tokens. Where a cache has lost some, their sample has the pixels."""
+        if tokens is None:
+            assert inputs is not None
+            return self.prefix(inputs)
+        for row, sample in enumerate(data_samples or ()):
+            if 'uncached' in sample:
+                views = self.data_preprocessor(sample.pop('uncached'), self.training)['inputs']
+                tokens[row] = self.prefix(views)[0]
+        return tokens
+
     def features(self, tokens: Tensor) -> Features:
         """Run the trained blocks and the neck on (M, L, D) tokens."""
         with self.autocast():
@@ -169,8 +183,7 @@ class CategoryDiscoverer(BaseModel):
         """Return the embeddings and labels of labelled source images, and fit the blend to them."""
         features, labels = [], []
         for batch in map(self.data_preprocessor, batches):
-            tokens = batch['tokens'] if 'tokens' in batch else self.prefix(batch['inputs'])
-            features.append(self._trained_and_frozen(tokens[:, 0]))
+            features.append(self._trained_and_frozen(self.tokens_of(**batch)[:, 0]))
             labels += [sample.gt_label for sample in batch['data_samples']]
         trained, *frozen = map(torch.cat, zip(*features, strict=True))
         classes = torch.cat(labels).to(trained.device)
@@ -195,7 +208,7 @@ class CategoryDiscoverer(BaseModel):
         width = self.backbone.embed_dims
         widths = dict(in_channels=self.neck.out_channels if self.neck else width)
         kind = MODELS.get(head['type']) if isinstance(head['type'], str) else head['type']
-        if kind and 'token_channels' in inspect.signature(kind).parameters:
+        if kind and 'token_channels' in arguments_of(kind):
             widths['token_channels'] = width
         return MODELS.build(widths | head)
 

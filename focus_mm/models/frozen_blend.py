@@ -2,15 +2,16 @@
 
 import copy
 
+import numpy as np
 import torch
 from torch import Tensor, nn
 from torch.nn.functional import normalize
 
+from focus_mm.clustering.neighbours import nearest_others
 from focus_mm.utils.errors import InputError
 
 # The frozen backbone's error on the source at which the trained share leaves 0, and reaches 1.
 _EASY, _HARD = 0.1, 0.6
-_CHUNK = 1024
 
 
 class FrozenBlend(nn.Module):
@@ -62,11 +63,10 @@ def nearest_neighbour_error(points: Tensor, labels: Tensor) -> Tensor:
 
     An image that is alone in its class cannot be right, and is not counted.
     """
-    nearest = []
-    for start in range(0, len(points), _CHUNK):
-        cosines = points[start : start + _CHUNK] @ points.T
-        cosines.diagonal(start).fill_(-2)
-        nearest.append(cosines.argmax(1))
+    if len(points) < 2:
+        return torch.zeros(())
+    nearest = nearest_others(points.cpu().numpy(), np.arange(len(points)), 1)[:, 0]
+    labels = labels.cpu()
     counted = labels.bincount()[labels] > 1
-    wrong = labels[torch.cat(nearest)] != labels
+    wrong = labels[torch.as_tensor(nearest)] != labels
     return (wrong & counted).sum() / counted.sum().clamp(min=1)

@@ -15,6 +15,10 @@ class Normalisation(NamedTuple):
     mean: Sequence[float] = (0.485, 0.456, 0.406)
     std: Sequence[float] = (0.229, 0.224, 0.225)
 
+    @property
+    def is_imagenet(self) -> bool:
+        return tuple(map(tuple, self)) == Normalisation()
+
 
 class Tokens(NamedTuple):
     """A backbone's output for B images of N patches."""

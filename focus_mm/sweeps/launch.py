@@ -8,15 +8,17 @@ import traceback
 from pathlib import Path
 from typing import Any
 
+import torch
 from filelock import FileLock, Timeout
 from mmengine import Config
-from mmengine.device import get_device
 from mmengine.utils import import_modules_from_strings
 
-from focus_mm.apis import test, train
 from focus_mm.engine.checkpoints import list_checkpoints
-from focus_mm.engine.config.files import drop_validation
+from focus_mm.engine.config.completion import drop_validation
 from focus_mm.engine.config.machine import add_token_cache
+from focus_mm.engine.experiments import test, train
+from focus_mm.engine.output_folders import mark_as_output, mark_if_new
+from focus_mm.utils.devices import choose_device
 from focus_mm.utils.errors import InputError
 from focus_mm.utils.memory import keep_freed_memory
 
@@ -25,9 +27,11 @@ from .runs import Run
 _TAKEN, _INTERRUPTED = 75, 130
 
 
-def launch(run: Run) -> str:
+def launch(run: Run, device: str | None = None) -> str:
     """Train and test a run, or finish doing so. Return its state, or ``running elsewhere``."""
-    process = _processes().Process(target=_work, args=(run,))
+    process = _processes().Process(target=_work, args=(run, device))
+    mark_if_new(run.train_dir.parents[1])
+    mark_as_output(run.train_dir.parent)
     run.test_dir.mkdir(parents=True, exist_ok=True)
     process.start()
     try:
@@ -47,15 +51,17 @@ def launch(run: Run) -> str:
 def _processes() -> Any:
     """Fork from a server that has done the imports, and has started no thread."""
     # Importing mmengine starts a GPU's driver, which does not survive a fork.
-    if sys.platform != 'linux' or get_device() != 'cpu':
+    if sys.platform != 'linux' or torch.cuda.is_available():
         return multiprocessing.get_context('spawn')
     context = multiprocessing.get_context('forkserver')
-    context.set_forkserver_preload([__name__, 'focus_mm.evaluation', 'torch._dynamo'])
+    context.set_forkserver_preload(
+        [__name__, 'focus_mm.engine.runner', 'focus_mm.methods', 'torch._dynamo']
+    )
     return context
 
 
-def _work(run: Run) -> None:
-    keep_freed_memory()
+def _work(run: Run, device: str | None) -> None:
+    keep_freed_memory(choose_device(device))
     # mmengine's collections would walk, and so copy, all the memory shared with the server.
     gc.freeze()
     # The system frees the lock when its holder dies, so a killed run leaves none behind.
@@ -67,11 +73,9 @@ def _work(run: Run) -> None:
     if run.state == 'finished':
         return
     run.failure_file.unlink(missing_ok=True)
-    with run.log_file.open('a') as log:
-        for stream in (sys.stdout, sys.stderr):
-            os.dup2(log.fileno(), stream.fileno())
+    _print_to(run.log_file)
     try:
-        test(_config(run.test_config, run.test_dir), _checkpoint(run))
+        test(_config(run.test_config, run.test_dir, device), _checkpoint(run, device))
     except KeyboardInterrupt:
         sys.exit(_INTERRUPTED)
     # Whatever it is, the other runs go on.
@@ -84,19 +88,28 @@ def _work(run: Run) -> None:
         _record_failure(run, 'Its test_evaluator wrote no results.json. Use one of our metrics.')
 
 
-def _checkpoint(run: Run) -> Path | None:
+def _print_to(file: Path) -> None:
+    """Send there what this process prints from now on, and what its libraries and children do."""
+    log = file.open('a', buffering=1, encoding='utf-8', errors='backslashreplace')
+    for descriptor in (1, 2):
+        os.dup2(log.fileno(), descriptor)
+    # On Windows the old streams write to the console by a way that a file does not allow.
+    sys.stdout = sys.stderr = log
+
+
+def _checkpoint(run: Run, device: str | None) -> Path | None:
     """Return the finished checkpoint, training if need be. A model without a head has none."""
     if not run.train_config['model'].get('head'):
         return None
-    cfg = _config(run.train_config, run.train_dir)
+    cfg = _config(run.train_config, run.train_dir, device)
     drop_validation(cfg)
     if list_checkpoints(run.train_dir):
         cfg.update(resume=True, load_from=None)
     return train(cfg)
 
 
-def _config(settings: dict[str, Any], work_dir: Path) -> Config:
-    cfg = Config(settings | dict(work_dir=str(work_dir)))
+def _config(settings: dict[str, Any], work_dir: Path, device: str | None) -> Config:
+    cfg = Config(settings | dict(work_dir=str(work_dir), device=device or settings.get('device')))
     import_modules_from_strings(**cfg.get('custom_imports', dict(imports=None)))
     # A lone run would not keep the test images' tokens. Here the next run reads them.
     add_token_cache(cfg, across_runs=True)

@@ -3,6 +3,8 @@
 import re
 from collections.abc import Callable, Sequence
 
+from focus_mm.utils.markdown import markdown_table
+
 from .summary import Estimate
 from .tables import Cell, Table
 
@@ -20,9 +22,7 @@ _MARKDOWN_SYNTAX = re.compile(r'[\\`*\[\]<>|&~$]|(?<![^\W_])_|_(?![^\W_])|^[#+=-
 def as_markdown(title: str, notes: Sequence[str], tables: Sequence[Table]) -> str:
     blocks = [f'# {_markdown_text(title)}', *map(_markdown_text, notes)]
     for table in tables:
-        header, *lines = _cells(table, _markdown_text, '±')
-        rule = ['---'] * len(header)
-        text = '\n'.join(f'| {" | ".join(line)} |' for line in (header, rule, *lines))
+        text = markdown_table(_cells(table, _markdown_text, '±'), padded=False)
         blocks += [_markdown_text(table.caption), text]
     return '\n\n'.join(blocks) + '\n'
 

@@ -5,7 +5,8 @@ from pathlib import Path
 
 from filelock import FileLock
 
-from focus_mm.utils.files import atomic_path
+from focus_mm.engine.output_folders import mark_if_new
+from focus_mm.utils.own_files import replacing_own
 from focus_mm.utils.spreadsheets import as_text, write_table
 
 from .markup import as_latex, as_markdown
@@ -19,7 +20,7 @@ _LEGEND = 'Measured figures are means over seeds, with their standard error.'
 
 def write_report(sweep: Sweep, runs: Sequence[Run], work_dir: Path) -> Path:
     """Write ``<sweep>.md``, ``.csv`` and ``.tex`` in ``work_dir``, and return the first."""
-    work_dir.mkdir(parents=True, exist_ok=True)
+    mark_if_new(work_dir)
     # Without it, a shard could replace a later shard's tables with older ones.
     with FileLock(work_dir / '.tables.lock'):
         tables: list[Table] = []
@@ -33,9 +34,10 @@ def write_report(sweep: Sweep, runs: Sequence[Run], work_dir: Path) -> Path:
             tables += dataset_tables(sweep, dataset, rows)
             lines += csv_lines(sweep, dataset, rows)
         cells = ([as_text(c, "'") if isinstance(c, str) else c for c in line] for line in lines)
-        write_table(work_dir / f'{sweep.name}.csv', CSV_COLUMNS, cells)
+        with replacing_own(work_dir / f'{sweep.name}.csv') as draft:
+            write_table(draft, CSV_COLUMNS, cells)
         for suffix, render in dict(tex=as_latex, md=as_markdown).items():
-            with atomic_path(work_dir / f'{sweep.name}.{suffix}') as draft:
+            with replacing_own(work_dir / f'{sweep.name}.{suffix}') as draft:
                 text = render(sweep.title, [_LEGEND, *sweep.notes], tables)
                 draft.write_text(text, encoding='utf-8', errors='backslashreplace')
     return work_dir / f'{sweep.name}.md'

@@ -4,21 +4,29 @@ import copy
 import hashlib
 import json
 import re
-from collections.abc import Iterator, Sequence
+from collections.abc import Sequence
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
+from focus_mm.engine.config.completion import LOADERS, drop_other_heads_settings
 from focus_mm.engine.config.components import check_names
-from focus_mm.engine.config.files import LOADERS, load_config
-from focus_mm.models.backbones import backbone_config
+from focus_mm.engine.config.files import load_config
+from focus_mm.models.backbones import swap_backbone
 from focus_mm.utils.errors import InputError
+from focus_mm.utils.settings import flatten
 
-from .sweep import Dataset, Options, Row, Sweep
+from .sweep import Options, Row, Sweep, SweepData
 
 # They change no result, so another machine may resume a run with its own.
-_MACHINE_SETTINGS = ('num_workers', 'pin_memory', 'persistent_workers', 'work_dir', 'log_level')
-_ARCHITECTURE = ('arch', 'patch_size', 'layer_scale_init_value')
+_MACHINE_SETTINGS = {
+    *('num_workers', 'pin_memory', 'persistent_workers', 'work_dir', 'log_level', 'device')
+}
+# The runner replaces these with what follows from the data and the other settings.
+_FILLED_IN = re.compile(
+    r'\.(runner_type|model\.neck\.(in_channels|num_levels)'
+    r'|model\.head\.(in_channels|num_classes|num_all_classes|ancestors))(\.|$)'
+)
 
 
 @dataclass(frozen=True)
@@ -82,8 +90,8 @@ def plan_runs(
                     train, test = (_placed(config, source, seed) for config in configs)
                     words = (Path(row.config).stem.split('_')[0], Path(dataset.folder).name, source)
                     label = re.sub(r'[^\w-]+', '_', '_'.join(words))
-                    train_dir = work_dir / 'runs' / f'{label}_seed{seed}_{_digest(train)}'
-                    test_dir = train_dir / f'test_{_digest(test)}'
+                    train_dir = _folder(work_dir / 'runs', f'{label}_seed{seed}', train)
+                    test_dir = _folder(train_dir, 'test', test)
                     runs.append(Run(name, title, source, seed, train, test, train_dir, test_dir))
     return sorted(runs, key=lambda run: sweep.rows[run.row].seeds.index(run.seed))
 
@@ -94,19 +102,19 @@ def share_of(runs: Sequence[Run], index: int, count: int) -> list[Run]:
     return [run for run in runs if run.train_dir in own]
 
 
-def _configs(row: Row, dataset: Dataset, data_root: Path, last: Options) -> list[dict[str, Any]]:
+def _configs(row: Row, dataset: SweepData, data_root: Path, last: Options) -> list[dict[str, Any]]:
     """Return the configs that train and test a row, apart from the source and the seed."""
     assert row.config is not None
     data = dataset.arguments | dict(data_root=str(data_root / dataset.folder))
     options = {f'train_dataloader.dataset.{key}': value for key, value in data.items()}
     if row.backbone:
         stated = load_config(row.config).model.backbone
-        kept = {key: value for key, value in stated.items() if key not in _ARCHITECTURE}
-        options['model.backbone'] = dict(kept | backbone_config(row.backbone), _delete_=True)
+        options['model.backbone'] = dict(swap_backbone(stated, row.backbone), _delete_=True)
     options |= row.options
 
     def read(overrides: Options) -> dict[str, Any]:
         config = load_config(str(row.config), copy.deepcopy(overrides | last)).to_dict()
+        drop_other_heads_settings(config)
         check_names(config)
         return config
 
@@ -124,21 +132,21 @@ def _placed(config: dict[str, Any], source: str, seed: int) -> dict[str, Any]:
             dataset['source'] = source
         # Each source has restyled copies of its own.
         if extra := dataset.get('extra_domains'):
-            names = [extra] if isinstance(extra, str) else extra
-            dataset['extra_domains'] = [name.replace('{source}', source) for name in names]
+            names = extra if isinstance(extra, list | tuple) else [extra]
+            dataset['extra_domains'] = [str(name).replace('{source}', source) for name in names]
     return config
 
 
-def _digest(config: dict[str, Any]) -> str:
-    text = json.dumps(sorted(_settings('', config)))
-    return hashlib.sha256(text.encode()).hexdigest()[:12]
-
-
-def _settings(key: str, value: Any) -> Iterator[tuple[str, str]]:
-    """Flatten a config. Its order, and the choice of list or tuple, leave no trace."""
-    if value and isinstance(value, dict | list | tuple):
-        for name, item in value.items() if isinstance(value, dict) else enumerate(value):
-            if name not in _MACHINE_SETTINGS:
-                yield from _settings(f'{key}.{name}', item)
-    else:
-        yield key, repr(value)
+def _folder(parent: Path, label: str, config: dict[str, Any]) -> Path:
+    """Name a folder by a config. Its order, and the choice of list or tuple, leave no trace."""
+    settings = sorted(
+        (key, repr(value))
+        for key, value in flatten(config, into_lists=True)
+        if _MACHINE_SETTINGS.isdisjoint(key.split('.'))
+    )
+    as_stated, essential = (
+        parent / f'{label}_{hashlib.sha256(json.dumps(each).encode()).hexdigest()[:12]}'
+        for each in (settings, [pair for pair in settings if not _FILLED_IN.match(pair[0])])
+    )
+    # Up to 0.2.0 the name also covered whichever of those a user's config stated.
+    return as_stated if as_stated.exists() else essential

@@ -5,10 +5,8 @@ from dataclasses import dataclass, field, fields
 from pathlib import Path
 from typing import Any
 
-from mmengine import Config
-
 from focus_mm.datasets.benchmarks import load_benchmark
-from focus_mm.engine.config.files import CONFIG_ROOT
+from focus_mm.engine.config.files import CONFIG_ROOT, read_config_file
 from focus_mm.utils.errors import InputError, check_choice
 
 Options = dict[str, Any]
@@ -33,7 +31,7 @@ class Row:
 
 
 @dataclass
-class Dataset:
+class SweepData:
     """The source domains to train on, and the settings that put any config on their data."""
 
     folder: str
@@ -49,7 +47,7 @@ class Sweep:
     name: str
     title: str
     rows: dict[str, Row]
-    datasets: dict[str, Dataset]
+    datasets: dict[str, SweepData]
     protocols: Sequence[str] = ('kmeans', 'discover', 'discover_auto')
     scores: Sequence[str] = ('all', 'old', 'new')
     notes: Sequence[str] = ()
@@ -70,7 +68,7 @@ def load_sweep(sweep: str | Path) -> Sweep:
     if not path.is_file():
         shipped = shipped_sweeps()
         path = shipped[check_choice('sweep', str(sweep).removesuffix('.py'), shipped)]
-    stated = Config.fromfile(path).to_dict()
+    stated = read_config_file(path).to_dict()
     if not (stated.get('rows') and stated.get('datasets')):
         raise InputError(f'{path} is not a sweep. It needs the dicts rows and datasets.')
     stated = {key: value for key, value in stated.items() if not key.startswith('_')}
@@ -106,7 +104,7 @@ def _read_row(stated: object, common: Options, folder: Path) -> Row:
     return row
 
 
-def _read_dataset(name: str, stated: object) -> Dataset:
+def _read_dataset(name: str, stated: object) -> SweepData:
     # Otherwise a config's own benchmark would be imposed on other data.
     arguments = dict(benchmark=None) | _as_dict(f'dataset {name!r}', stated)
     benchmark = arguments['benchmark'] and load_benchmark(arguments['benchmark'])
@@ -116,7 +114,7 @@ def _read_dataset(name: str, stated: object) -> Dataset:
         raise InputError(
             f'Give the dataset {name!r} a benchmark, or a data_root and a list of sources.'
         )
-    return Dataset(folder, list(dict.fromkeys(sources)), arguments)
+    return SweepData(str(folder), list(dict.fromkeys(map(str, sources))), arguments)
 
 
 def _check_figures(name: str, row: Row, sweep: Sweep) -> None:

@@ -9,7 +9,7 @@ from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 from matplotlib.text import Text
 
-from focus_mm.utils.files import atomic_path
+from focus_mm.utils.own_files import replacing_own
 
 _CHARACTERS_PER_INCH = 16
 
@@ -28,5 +28,5 @@ def panels(
     for text in figure.findobj(Text):
         # A user's name is not a formula, and a file's name may not be valid Unicode.
         text.set(parse_math=False, text=text.get_text().encode(errors='replace').decode())
-    with atomic_path(file) as draft:
+    with replacing_own(file) as draft:
         figure.savefig(draft, dpi=100)

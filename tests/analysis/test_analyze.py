@@ -10,7 +10,7 @@ from PIL import Image
 from focus_mm.analysis.observation import Subject, observe
 from focus_mm.apis import DiscoveryInferencer, train
 from focus_mm.cli import main
-from focus_mm.engine.config.files import drop_validation
+from focus_mm.engine.config.completion import drop_validation
 from focus_mm.engine.loading import load_trained
 from focus_mm.visualization.pictures import with_attention, with_parts
 
@@ -148,7 +148,7 @@ def test_show_dir_draws_each_image_in_each_domain(tmp_path, config, twins, train
     cfg.dump(tmp_path / 'tiny.py')
     arguments = [tmp_path / 'tiny.py', *twins[:trained], '--show-dir', tmp_path / 'shown']
     main(['test', *map(str, arguments), '--show-count', '2'])
-    first, second = sorted((tmp_path / 'shown').iterdir())
+    first, second = sorted((tmp_path / 'shown').glob('[!.]*'))
     assert first.read_bytes() != second.read_bytes()
     # Two domains; the image and its attention, with parts if there is a neck.
     assert Image.open(first).size == (200 * (2 + trained), 500)

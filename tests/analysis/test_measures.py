@@ -2,6 +2,8 @@ import math
 
 import numpy as np
 import pytest
+import sklearn
+from sklearn.preprocessing import normalize
 
 from focus_mm.analysis import identity
 from focus_mm.analysis.measures import consistency, novelty, usage
@@ -55,10 +57,10 @@ def test_a_duplicate_under_another_class_does_not_hide_the_source():
     assert scores == dict(own_source=100, own_class=100, own_class_without_source=0)
 
 
-def test_retrieval_matches_a_sort_of_every_row(monkeypatch):
-    monkeypatch.setattr(identity, '_CHUNK', 7)
+@sklearn.config_context(working_memory=0.002)
+def test_retrieval_matches_a_sort_of_every_row():
     random = np.random.default_rng(0)
-    sources, classes = random.normal(size=(30, 4)), random.choice(list('abc'), 30)
+    sources, classes = normalize(random.normal(size=(30, 4))), random.choice(list('abc'), 30)
     own = random.permutation(30)[:20].tolist()
     queries = sources[own] + random.normal(size=(20, 4))
     orders = [np.argsort(-sources @ query).tolist() for query in queries]

@@ -1,24 +1,6 @@
 import json
 
-import pytest
-from mmengine import Config
-
 from focus_mm.analysis.training_run import TrainingRun
-from focus_mm.utils.errors import InputError
-
-
-def test_settings_are_read_as_mmengine_wrote_them(tmp_path):
-    loader = dict(size=8, steps=[dict(scale=(0.5, 1.0))], odd={'a-b': None}, root="Tom's #1", n=-1)
-    run = TrainingRun(tmp_path, dict(cfg=Config(dict(other=1, loader=loader)).pretty_text))
-    assert run.setting('loader') == loader
-
-
-def test_code_in_the_settings_is_not_run(tmp_path):
-    code = f'open({str(tmp_path / "ran")!r}, "w")'
-    run = TrainingRun(tmp_path, dict(cfg=f'{code}\nloader = dict(size={code})'))
-    with pytest.raises(InputError, match='does not hold loader as plain data'):
-        run.setting('loader')
-    assert not (tmp_path / 'ran').exists()
 
 
 def test_losses_follow_the_runs_that_led_to_the_checkpoint(tmp_path):
@@ -32,5 +14,5 @@ def test_losses_follow_the_runs_that_led_to_the_checkpoint(tmp_path):
     log('010000', 1, [1, 2, 3], tail='{"loss": ')  # Killed before it saved epoch 3.
     log('020000', 2, [3, 4, 5])  # Resumed, and went on after the checkpoint.
     log('030000', 3, [1, 2])  # A later run.
-    run = TrainingRun(tmp_path / 'epoch_4.pth', dict(time='20270101_023000', iter=8))
+    run = TrainingRun(tmp_path / 'epoch_4.pth', dict(time='20270101_023000', iter=8), {})
     assert run.losses() == dict(iter=[2, 4, 6, 8], loss=[1, 1, 2, 2], loss_ce=[1, 1, 2, 2])

@@ -8,8 +8,8 @@ import torch
 from focus_mm.cache.tensor_store import TensorStore
 
 
-def filled(folder, recipe, count=4):
-    store = TensorStore(folder, recipe, (2,), torch.bfloat16)
+def filled(folder, fingerprint, count=4):
+    store = TensorStore(folder, fingerprint, (2,), torch.bfloat16)
     files = [store.file(__file__, seed) for seed in range(count)]
     for seed, file in enumerate(files):
         store.write(file, torch.full((2,), seed, dtype=torch.bfloat16))
@@ -19,7 +19,7 @@ def filled(folder, recipe, count=4):
 
 def test_the_oldest_go_first_and_a_short_file_is_distrusted(tmp_path):
     store, files = filled(tmp_path, 'a')
-    assert store.make_room({files[0]}, 4, max_bytes=12) == 4
+    assert store.make_room({files[0]}, 8, max_bytes=24) == 8
     files[2].write_bytes(b'\0')
     assert [store.claim(file) for file in files] == [True, False, False, True]
     assert store.load(files[3]).tolist() == [3, 3]
@@ -27,7 +27,7 @@ def test_the_oldest_go_first_and_a_short_file_is_distrusted(tmp_path):
 
 def test_nothing_is_deleted_for_what_cannot_fit(tmp_path):
     store, files = filled(tmp_path, 'a')
-    assert store.make_room(set(), 100, max_bytes=20) == 20
+    assert store.make_room(set(), 200, max_bytes=40) == 40
     assert store.make_room(set(), 0, max_bytes=0) == 0
     assert all(map(store.claim, files))
 
@@ -42,18 +42,18 @@ def test_files_in_use_by_another_run_stay_until_it_is_killed(tmp_path):
     command = [sys.executable, '-c', script, tmp_path / 'a-0.lease']
     with subprocess.Popen(command, stdin=subprocess.PIPE, stdout=subprocess.PIPE) as other:
         other.stdout.readline()
-        assert ours.make_room(set(), 16, max_bytes=20) == 4
+        assert ours.make_room(set(), 32, max_bytes=40) == 8
         assert all(map(theirs.claim, files))
         other.send_signal(signal.SIGKILL)
-    assert ours.make_room(set(), 16, max_bytes=20) == 16
+    assert ours.make_room(set(), 32, max_bytes=40) == 32
     assert len(list(tmp_path.iterdir())) == 1
 
 
 def test_a_lease_ends_with_its_block(tmp_path):
     store, _ = filled(tmp_path, 'a')
     with store.lease():
-        assert store.make_room(set(), 16, max_bytes=16) == 0
-    assert store.make_room(set(), 16, max_bytes=16) == 16
+        assert store.make_room(set(), 32, max_bytes=32) == 0
+    assert store.make_room(set(), 32, max_bytes=32) == 32
     assert not list(tmp_path.iterdir())
 
 

@@ -10,7 +10,10 @@ import mmengine
 import pytest
 import torch
 
+from focus_mm.apis import load_config
 from focus_mm.cli import main
+from focus_mm.engine.checkpoints import read_checkpoint
+from focus_mm.registry import MODELS
 
 TOOLS = Path(__file__).parents[2] / 'tools'
 
@@ -34,7 +37,9 @@ def test_one_option_swaps_the_neck(tmp_path, config, capsys, neck):
     main(['test', config, str(tmp_path / 'work/epoch_2.pth'), *swap])
     assert '| mean    | kmeans ' in capsys.readouterr().out
     assert results(tmp_path)['mean'] == results(tmp_path, 'val_results.json')['mean']
-    assert results(tmp_path)['mean']['kmeans']['old'] > 70
+    names = read_checkpoint(tmp_path / 'work/epoch_2.pth')['state_dict']
+    assert ('neck.queries' in names) == (neck != 'ClsNeck')
+    assert ('neck.cross_attention.in_proj_bias' in names) == (neck == 'DCPDNeck')
 
 
 def test_without_a_checkpoint_the_pretrained_backbone_is_scored(tmp_path, config, capsys):
@@ -82,6 +87,10 @@ def test_training_says_that_targets_are_absent_and_runs(
         (['--cfg-options', 'modle.feature=z'], "Unknown setting 'modle'"),
         (['--cfg-options', 'train_cfg.max_epoch=1'], 'max_epochs'),
         (['--cfg-options', 'custom_imports.imports=no_such_module'], 'PYTHONPATH'),
+        (['--cfg-options', 'model.neck.temperature=(1,2'], 'brackets'),
+        (['--device', 'gpu'], "Unknown device 'gpu'"),
+        (['--backbone', 'resnet51'], 'neither a file'),
+        (['--import', 'no_such_module'], 'Cannot import no_such_module'),
         (['--resume', 'gone.pth'], 'gone.pth not found'),
     ],
 )
@@ -89,7 +98,9 @@ def test_bad_input_gets_one_line(config, refusal, arguments, cause):
     assert cause in refusal('train', config, *arguments)
 
 
-def test_the_neck_in_the_manual_trains(tmp_path, config, monkeypatch):
+def test_the_neck_in_the_manual_trains_and_loads_only_on_request(
+    tmp_path, config, monkeypatch, refusal
+):
     manual = (TOOLS.parent / 'docs/extending.md').read_text()
     (tmp_path / 'my_neck.py').write_text(manual.split('```python')[1].split('```')[0])
     monkeypatch.syspath_prepend(tmp_path)
@@ -100,16 +111,63 @@ def test_the_neck_in_the_manual_trains(tmp_path, config, monkeypatch):
     main(['train', config, '--no-validate', '--cfg-options', *options])
     assert 'neck.project.weight' in torch.load(tmp_path / 'work/epoch_2.pth')['state_dict']
 
+    # As in a new process, which has not imported it.
+    del MODELS.module_dict['MeanPatchNeck'], sys.modules['my_neck']
+    command = ['analyze', tmp_path / 'work/epoch_2.pth', '--out', tmp_path / 'figures']
+    command = [*map(str, command), '--max-images', '4', '--show-count', '1']
+    assert "--import, or import it. Training imported 'my_neck'" in refusal(*command)
+    assert 'my_neck' not in sys.modules
+    main([*command, '--import', str(tmp_path / 'my_neck.py')])
+    assert 'work' in mmengine.load(tmp_path / 'figures/analysis.json')['flops']
+
 
 def test_a_mistyped_config_gets_the_nearest_name(refusal):
     assert 'focus_vitb16_cars_real' in refusal('test', 'focus_vitb16_car_real')
 
 
-def test_an_unreadable_image_is_named_and_never_replaced(tmp_path, config, data_root, refusal):
+def test_an_unreadable_target_is_left_out_and_marks_the_results(
+    tmp_path, config, data_root, capsys
+):
     root = shutil.copytree(data_root, tmp_path / 'data')
     (root / 'night/red/3.png').write_text('not an image')
-    assert 'night/red/3.png' in refusal('test', config, '--data-root', root)
-    assert not (tmp_path / 'work/results.json').exists()
+    main(['test', config, '--data-root', str(root)])
+    assert f'Going on without {root}/night/red/3.png' in capsys.readouterr().out
+    meta = results(tmp_path)['meta']
+    assert (meta['num_images']['night'], meta['marks']) == (31, ['partial'])
+
+
+@pytest.mark.parametrize(
+    ('source', 'target'), [('2023', '007'), ('my photos', '2023_01'), ('1.10', 'night shots')]
+)
+def test_any_domain_can_be_named(tmp_path, config, make_domain, source, target):
+    root = tmp_path / 'my data, 2'
+    for domain in (source, target, 'other'):
+        make_domain(root / domain, count=2)
+    options = dict(data_root=root, source=source, targets=f'[{target}, other]')
+    options = [f'train_dataloader.dataset.{key}={value}' for key, value in options.items()]
+    main(['test', config, '--cfg-options', *options, 'test_evaluator.protocols=kmeans'])
+    assert list(results(tmp_path)) == [target, 'other', 'mean', 'meta']
+    assert results(tmp_path)['meta']['split']['source'] == source
+
+
+def test_a_file_at_out_is_kept(tmp_path, config):
+    (tmp_path / 'scores.json').write_text('mine')
+    main(['test', config, '--out', str(tmp_path / 'scores.json'), '--out-item', 'metrics'])
+    assert 'clustering/mean/kmeans/all' in mmengine.load(tmp_path / 'scores.json')
+    assert [file.read_text() for file in tmp_path.glob('scores_*.json')] == ['mine']
+
+
+def test_a_config_inherits_a_shipped_one_or_mmpretrains(tmp_path, refusal):
+    file = tmp_path / 'mine.py'
+    file.write_text(
+        "_base_ = ['focus_mm::focus/focus_vitb16_cars_real.py']\nmodel = dict(amp=True)"
+    )
+    cfg = load_config(file)
+    assert (cfg.model.neck.type, cfg.model.amp) == ('focus_mm.DCPDNeck', True)
+    file.write_text("_base_ = 'mmpretrain::_base_/models/resnet18.py'")
+    assert load_config(file).model.backbone.depth == 18
+    file.write_text("_base_ = 'focus_mm::focus/absent.py'")
+    assert 'absent.py is not a file' in refusal('train', file)
 
 
 def test_two_processes_train_and_score_an_odd_target_as_one_does(tmp_path, config, data_root):

@@ -7,7 +7,7 @@ import pytest
 from mmpretrain.datasets import categories
 from PIL import Image
 
-from focus_mm.datasets import Draw, RandomViews, TriDomainDataset, ViewSampler
+from focus_mm.datasets import Draw, RandomViews, TriDomainDataset, ViewSampler, readable
 from focus_mm.datasets.benchmarks import load_benchmark
 from focus_mm.datasets.class_names import name_key
 from focus_mm.datasets.preparation.listing import prepared_folder
@@ -91,8 +91,26 @@ def test_classes_match_across_spellings(tmp_path, make_domain):
     make_domain(tmp_path / 'b', ['badger', 'red_fox'], count=1)
     assert labels_by_folder(TriDomainDataset(tmp_path, 'a', 'test')) == dict(red_fox=0, badger=1)
     make_domain(tmp_path / 'b', ['red-fox'], count=1)
-    with pytest.raises(InputError, match="'Red Fox' could mean 'red-fox' or 'red_fox'"):
+    with pytest.raises(InputError, match="could mean 'red-fox' or 'red_fox'"):
         TriDomainDataset(tmp_path, 'a', 'test')
+
+
+def test_what_cannot_be_used_is_listed_and_tried_again(tmp_path, make_domain, monkeypatch):
+    make_domain(tmp_path / '2023', count=2)
+    broken = [tmp_path / '2023' / name for name in ('blue/0.png', 'red/0.png', 'red/1.png')]
+    loose = shutil.copy(broken[0], tmp_path / '2023/loose.png')
+    for file in broken:
+        file.write_text('no image')
+    dataset = TriDomainDataset(tmp_path, 2023)
+    assert dataset.skipped.keys() == {*broken, loose}
+    assert (dataset.classes.known, len(dataset)) == (['blue', 'green', 'yellow'], 5)
+
+    tried, read = [], readable.read_image
+    monkeypatch.setattr(readable, 'read_image', lambda file, **_: tried.append(file) or read(file))
+    assert TriDomainDataset(tmp_path, 2023).skipped == dataset.skipped
+    assert sorted(tried) == broken
+    shutil.copy(loose, broken[1])
+    assert len(TriDomainDataset(tmp_path, 2023)) == 6
 
 
 def test_spellings_that_stand_side_by_side_are_classes_of_their_own(tmp_path, make_domain):

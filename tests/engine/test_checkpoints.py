@@ -6,6 +6,8 @@ import torch
 
 from focus_mm import apis
 from focus_mm.engine.checkpoints import list_checkpoints, read_checkpoint
+from focus_mm.engine.loading import load_trained
+from focus_mm.models import CategoryDiscoverer
 from focus_mm.utils.errors import InputError
 
 
@@ -87,7 +89,7 @@ def test_resuming_from_elsewhere_keeps_the_run_that_was_here(tmp_path, make_conf
     apis.train(make_config(tmp_path, {'train_cfg.max_epochs': 1}))
     options = {'train_cfg.max_epochs': 3, 'resume': True, 'load_from': str(checkpoint)}
     apis.train(make_config(tmp_path, options))
-    kept = sorted(path.name for path in tmp_path.glob('before_*/*'))
+    kept = sorted(path.name for path in tmp_path.glob('before_*/[!.]*'))
     assert kept == ['config.py', 'epoch_1.pth', 'val_results.json']
 
 
@@ -116,7 +118,7 @@ def test_no_code_runs_from_a_checkpoint(tmp_path, make_config, checkpoint):
     torch.save(saved, path)
     apis.train(make_config(tmp_path, dict(resume=True, load_from=str(path))))
     with pytest.raises(InputError, match='not registered'):
-        apis.DiscoveryInferencer(pretrained=path)
+        load_trained(path)
     assert not witness.exists()
 
 
@@ -135,7 +137,8 @@ def test_format_1_keeps_its_names(checkpoint):
     """Users' files hold these. Changing one needs a new version and a migration."""
     saved = torch.load(checkpoint)
     ours = saved['focus_mm']
-    assert (ours['format'], sorted(ours)) == (1, ['format', 'model', 'references', 'test_pipeline'])
+    assert ours['format'] == 1
+    assert sorted(ours) == ['format', 'imports', 'loaders', 'model', 'references', 'test_pipeline']
     assert sorted(ours['references']) == ['embeddings', 'labels']
     assert saved['meta']['dataset_meta']['known_classes'] == ['blue', 'green']
     own = [key for key in saved['state_dict'] if not key.startswith(('backbone.', 'blend.blocks.'))]
@@ -154,8 +157,34 @@ def test_format_1_keeps_its_names(checkpoint):
 def test_a_users_own_config_in_the_work_folder_is_kept(tmp_path, make_config):
     (tmp_path / 'config.py').write_text('# Mine.')
     apis.train(make_config(tmp_path, dict(launcher='none')))
-    assert [path.read_text() for path in tmp_path.glob('before_*/config.py')] == ['# Mine.']
+    assert [path.read_text() for path in tmp_path.glob('config_*.py')] == ['# Mine.']
     assert 'launcher' not in apis.load_config(tmp_path / 'config.py')
+
+
+def test_a_checkpoint_of_release_0_2_still_says_what_it_was_trained_on(tmp_path, checkpoint):
+    saved, witness = torch.load(checkpoint), tmp_path / 'ran'
+    loaders = saved['focus_mm'].pop('loaders')
+    del saved['focus_mm']['imports']
+    saved['meta']['cfg'] += f'open({str(witness)!r}, "w")'
+    torch.save(saved, tmp_path / 'old.pth')
+    assert read_checkpoint(tmp_path / 'old.pth')['focus_mm']['loaders'] == loaders
+    saved['meta']['cfg'] = f'test_dataloader = dict(size=open({str(witness)!r}, "w"))'
+    torch.save(saved, tmp_path / 'old.pth')
+    assert read_checkpoint(tmp_path / 'old.pth')['focus_mm']['loaders']['test'] == {}
+    assert not witness.exists()
+
+
+def test_the_last_epoch_outlasts_a_failure_in_the_references(
+    tmp_path, make_config, checkpoint, monkeypatch
+):
+    options = {'default_hooks.checkpoint.interval': 10}
+    with monkeypatch.context() as patch, pytest.raises(ZeroDivisionError):
+        patch.setattr(CategoryDiscoverer, 'embed_references', lambda *_: 1 / 0)
+        apis.train(make_config(tmp_path, options))
+    assert read_checkpoint(tmp_path / 'epoch_2.pth')['focus_mm']['references'] is None
+    finished = apis.train(make_config(tmp_path, options | dict(resume=True)))
+    torch.testing.assert_close(weights(finished), weights(checkpoint), rtol=0, atol=0)
+    assert load_trained(finished).references.classes == ['blue', 'green']
 
 
 def test_a_model_that_cannot_train_moves_nothing(tmp_path, make_config, checkpoint):

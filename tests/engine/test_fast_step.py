@@ -8,8 +8,8 @@ from mmpretrain.structures import DataSample
 from torch._dynamo import register_backend
 
 from focus_mm import apis
-from focus_mm.engine import DeferredLogHook, HealthHook
 from focus_mm.engine.config.machine import fit_to_machine
+from focus_mm.engine.hooks import DeferredLogHook, HealthHook
 from focus_mm.registry import MODELS
 
 
@@ -22,7 +22,7 @@ def test_a_step_reads_nothing_back_from_the_device(
     monkeypatch.setattr(torch, 'autocast', lambda *_, **__: nullcontext())
     options = {'model.neck.type': f'focus_mm.{neck}', 'model.head.supcon': supcon}
     cfg = make_config(tmp_path, options | {'model.head.num_classes': 2}, 'focus_vitb16_cars_real')
-    fit_to_machine(cfg)
+    fit_to_machine(cfg, torch.device('cpu'))
     model = MODELS.build(cfg.model).to('meta').train()
     wrapper = build_optim_wrapper(model, cfg.optim_wrapper)
     batch = dict(

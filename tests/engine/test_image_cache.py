@@ -1,3 +1,4 @@
+import csv
 import shutil
 
 import pytest
@@ -5,7 +6,6 @@ import torch
 
 from focus_mm import apis
 from focus_mm.datasets import views
-from focus_mm.utils.errors import InputError
 
 
 @pytest.fixture
@@ -15,10 +15,10 @@ def root(tmp_path, data_root):
 
 @pytest.fixture
 def run(tmp_path, make_config, root, monkeypatch):
-    """Train, and return the weights and the number of images decoded for training."""
-    decoded, decode = [], views.RandomViews.decode
+    """Train, and return the weights and how often an image was decoded for training."""
+    decoded, shrink = [], views.RandomViews.shrink
     monkeypatch.setattr(
-        views.RandomViews, 'decode', lambda self, path: decoded.append(path) or decode(self, path)
+        views.RandomViews, 'shrink', lambda self, image: decoded.append(1) or shrink(self, image)
     )
 
     def train(options=None):
@@ -31,7 +31,7 @@ def run(tmp_path, make_config, root, monkeypatch):
             'val_evaluator': None,
         }
         checkpoint = apis.train(make_config(tmp_path / 'run', settings | (options or {})))
-        return torch.load(checkpoint)['state_dict'], set(decoded)
+        return torch.load(checkpoint)['state_dict'], len(decoded)
 
     return train
 
@@ -43,6 +43,9 @@ def test_no_state_of_the_cache_changes_a_weight(tmp_path, run):
     files = list((tmp_path / 'cache/images').iterdir())
     assert len(files) == 30_000 // (48 * 40 * 3)
     files[0].write_bytes(files[0].read_bytes()[:200])
+    content = bytearray(files[1].read_bytes())
+    content[-100] ^= 255
+    files[1].write_bytes(content)
     mended, _ = run()
     warm, decoded = run()
     assert not decoded
@@ -55,13 +58,18 @@ def test_no_state_of_the_cache_changes_a_weight(tmp_path, run):
 def test_an_edited_image_or_another_crop_is_decoded_again(run, root):
     run()
     shutil.copy(root / 'photo/blue/1.png', root / 'photo/blue/0.png')
-    assert run()[1] == {str(root / 'photo/blue/0.png')}
-    assert len(run({'train_dataloader.dataset.pipeline.0.scale': (0.2, 1.0)})[1]) == 16
+    # Each is decoded once more, to judge the size of all.
+    assert run()[1] == 2
+    assert run({'train_dataloader.dataset.pipeline.0.scale': (0.2, 1.0)})[1] == 32
 
 
-def test_an_unreadable_image_is_named_before_the_first_step(run, root, with_hook):
-    (root / 'photo/green/5.png').write_text('not an image')
-    steps = []
-    with pytest.raises(InputError, match=r'Cannot read .*green/5\.png'):
-        run(with_hook(steps.append))
-    assert not steps
+def test_an_unreadable_image_is_listed_and_training_goes_on_without_it(tmp_path, run, root):
+    broken = root / 'photo/green/5.png'
+    broken.write_text('not an image')
+    with_broken, _ = run()
+    (listing,) = tmp_path.glob('run/*/skipped.csv')
+    assert [row['path'] for row in csv.DictReader(listing.read_text().splitlines())] == [
+        str(broken)
+    ]
+    broken.unlink()
+    torch.testing.assert_close(with_broken, run()[0], rtol=0, atol=0)

@@ -46,6 +46,35 @@ def test_only_an_edited_image_is_computed_again(tmp_path, data_root, views_compu
     assert views_computed(options) == 1
 
 
+def test_damaged_entries_are_made_again(tmp_path, views_computed):
+    views_computed()
+    cut, flipped, zeroed, swapped, other, *_ = files = list(tmp_path.glob('cache/tokens/*.bin'))
+    whole = [file.read_bytes() for file in files]
+    cut.write_bytes(whole[0][:100])
+    flipped.write_bytes(bytes([whole[1][0] ^ 1]) + whole[1][1:])
+    zeroed.write_bytes(bytes(len(whole[2])))
+    swapped.write_bytes(other.read_bytes())
+    assert views_computed() == 4
+    assert cut.stat().st_size == len(whole[0])
+    assert views_computed() == 0
+
+
+def test_a_cache_that_is_deleted_during_a_run_changes_nothing(
+    tmp_path, make_config, cached, with_hook
+):
+    def weights(name, action):
+        hooks = dict(custom_hooks=cached['custom_hooks'] + with_hook(action)['custom_hooks'])
+        options = hooks | {'train_dataloader.sampler.bank_size': 3, 'model.amp': False}
+        return torch.load(apis.train(make_config(tmp_path / name, options)))['state_dict']
+
+    def delete_some(_):
+        for file in list(tmp_path.glob('cache/tokens/*.bin'))[::2]:
+            file.unlink()
+
+    kept, deleted = weights('kept', lambda _: None), weights('deleted', delete_some)
+    torch.testing.assert_close(deleted, kept, atol=1e-4, rtol=1e-4)
+
+
 def test_other_weights_crops_or_precision_miss(tmp_path, tiny_weights, views_computed):
     weights = load_file(tiny_weights)
     weights['blocks.0.mlp.fc2.bias'][0] += 1

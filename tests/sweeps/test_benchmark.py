@@ -5,6 +5,7 @@ import torch
 from filelock import FileLock
 
 from focus_mm.cli import main
+from focus_mm.datasets.class_names import class_folders
 from focus_mm.sweeps import launch, load_sweep, plan_runs
 from focus_mm.sweeps.runs import share_of
 
@@ -116,6 +117,18 @@ def test_flags_show_in_the_tables_and_other_data_drops_the_paper(write_sweep, tm
         assert ('1.11' in printed) == shown
 
 
+def test_tables_replace_only_their_own_and_are_no_input(write_sweep, tmp_path):
+    out = tmp_path / 'data/tables'
+    command = ['benchmark', str(write_sweep(dict(a={}))), '--work-dir', str(out), '--tables-only']
+    main(command)
+    main([*command, '--cfg-options', 'model.amp=True'])
+    assert len(list(out.glob('discs*'))) == 3
+    (out / 'discs.md').write_text('my notes')
+    main(command)
+    assert [file.read_text() for file in out.glob('discs_*')] == ['my notes']
+    assert not class_folders(tmp_path / 'data')
+
+
 def test_shards_cover_the_runs_and_share_no_training(write_sweep):
     rows = dict(a={}, b=dict(test_options={'model.feature': 'cls'}), c=dict(seeds=[5]))
     runs = plan(write_sweep(rows, seeds=[0, 1, 2]))
@@ -140,6 +153,7 @@ def test_shards_cover_the_runs_and_share_no_training(write_sweep):
         (dict(seeds=[]), [], 'List whole numbers'),
         (dict(datasets=dict(own=dict(data_root='x'))), [], 'list of sources'),
         (dict(datasets=dict(PACS=dict(benchmark='pacs'))), ['--data-root', 'no'], 'no/pacs not'),
+        ({}, ['--device', 'gpu'], 'Unknown device'),
         ({}, ['--rows', 'b'], "Unknown row 'b'. Choose from: a."),
         ({}, ['--shard', '2/2'], 'no shard'),
         ({}, ['--cfg-options', 'x'], 'KEY=VALUE'),

@@ -1,24 +1,26 @@
-"""Check the names in a config before anything is built, so that a typo gets one line."""
+"""Find the classes that a config names, and check the names, so that a typo gets one line."""
 
 import inspect
-from collections.abc import Iterator, Mapping
+from collections.abc import Mapping
 from typing import Any
 
+import mmpretrain.registry  # noqa: F401 (so that its registries stand beside ours)
+from mmengine.registry import Registry
 from mmengine.runner import EpochBasedTrainLoop
 
-from focus_mm.registry import REGISTRIES
+from focus_mm.registry import MODELS, REGISTRIES
 from focus_mm.utils.errors import InputError, check_choice
+from focus_mm.utils.settings import arguments_of, typed_settings
 
-
-def typed_settings(settings: Any) -> Iterator[Mapping[str, Any]]:
-    """Yield every dict with a ``type`` in a nest of dicts and lists."""
-    if isinstance(settings, Mapping):
-        if 'type' in settings:
-            yield settings
-        settings = list(settings.values())
-    if isinstance(settings, list | tuple):
-        for item in settings:
-            yield from typed_settings(item)
+# mmengine takes these out before it calls the class.
+_OF_MMENGINE = (
+    'type',
+    '_scope_',
+    'priority',
+    'paramwise_cfg',
+    'constructor',
+    'convert_to_iter_based',
+)
 
 
 def registered_types() -> dict[str, Any]:
@@ -32,10 +34,18 @@ def registered_types() -> dict[str, Any]:
     }
 
 
-def takes(settings: Mapping[str, Any], argument: str) -> bool:
-    """Tell whether ``settings`` name a component of ours that has this argument."""
-    component = registered_types().get(settings['type'])
-    return component is not None and argument in inspect.signature(component).parameters
+def class_of(settings: Mapping[str, Any] | None, registry: Registry = MODELS) -> Any:
+    """Return the class that ``settings`` would build, or ``object`` if there is none.
+
+    Args:
+        settings: With a ``type``. As in mmengine, a dotted one may import its module.
+        registry: Ours. mmpretrain's and mmengine's of the same kind are searched too.
+    """
+    kind = (settings or {}).get('type')
+    if isinstance(kind, str):
+        is_ours = kind.startswith('focus_mm.')
+        kind = (registry if is_ours else registry.parent.children['mmpretrain']).get(kind)
+    return kind if inspect.isclass(kind) else object
 
 
 def check_names(cfg: Mapping[str, Any]) -> None:
@@ -45,27 +55,13 @@ def check_names(cfg: Mapping[str, Any]) -> None:
         name = str(settings['type'])
         if f'focus_mm.{name}' in ours:
             raise InputError(f'Write focus_mm.{name}, not {name}.')
-        if name.startswith('focus_mm.'):
-            component = ours[check_choice('component', name, ours)]
-            _check_arguments(name, component, settings, also=['type', 'priority', '_scope_'])
+        if name.rpartition('.')[0] == 'focus_mm':
+            _check_arguments(name, ours[check_choice('component', name, ours)], settings)
     if (loop := cfg.get('train_cfg')) and loop.get('by_epoch'):
-        _check_arguments('train_cfg', EpochBasedTrainLoop, loop, also=['by_epoch'])
+        _check_arguments('train_cfg', EpochBasedTrainLoop, loop, 'by_epoch')
 
 
-def _check_arguments(
-    name: str, component: Any, settings: Mapping[str, Any], also: list[str]
-) -> None:
-    if (arguments := _arguments(component)) is not None:
-        for key in settings.keys() - set(also):
+def _check_arguments(name: str, kind: Any, settings: Mapping[str, Any], *also: str) -> None:
+    if inspect.isclass(kind) and '**' not in (arguments := arguments_of(kind)):
+        for key in settings.keys() - {*_OF_MMENGINE, *also}:
             check_choice(f'{name} argument', key, arguments)
-
-
-def _arguments(component: Any) -> list[str] | None:
-    """Name a class's arguments, or give None if it hands further ones to a class not ours."""
-    parameters = inspect.signature(component).parameters
-    named = [name for name, each in parameters.items() if each.kind != each.VAR_KEYWORD]
-    if len(named) == len(parameters):
-        return named
-    parent = getattr(component, '__base__', None)
-    inherited = _arguments(parent) if parent in registered_types().values() else None
-    return inherited and list(dict.fromkeys(named + inherited))

@@ -1,19 +1,15 @@
 """What the heads of the published baselines share."""
 
 from collections.abc import Mapping, Sequence
-from typing import ClassVar, NamedTuple, TypeVar
+from typing import ClassVar, NamedTuple
 
 import torch
 from mmpretrain.structures import DataSample
 from torch import Tensor, nn
 
-from focus_mm.utils.errors import InputError
-
 from ..losses import gather_batch, pair_contrastive, pairs_within, same_image
 from ..records import Features
 from .objective import Objective, joint_labels
-
-State = TypeVar('State')
 
 
 class Batch(NamedTuple):
@@ -78,13 +74,3 @@ def contrastive_terms(
     if batch.num_views > 1:
         terms['nce'] = pair_contrastive(similarity / nce_temperature, batch.same_image)
     return terms
-
-
-def from_source(state: State | None) -> State:
-    """Return what a head keeps from ``SourceHook``, which must have run."""
-    if state is None:
-        raise InputError(
-            'This head embeds the source before each epoch. '
-            'Set default_hooks.source.type=focus_mm.SourceHook.'
-        )
-    return state

@@ -1,5 +1,7 @@
 """The necks that group patches into parts: APL's, and DCPD, which extends it."""
 
+import warnings
+
 import torch
 from torch import Tensor, nn
 from torch.nn.functional import normalize
@@ -51,7 +53,7 @@ class APLNeck(nn.Module):
         self.keep = keep
         self.sharpness = 1.0 if as_written else sharpness
         self.temperature_range = temperature
-        self.temperature = temperature[0]
+        self.temperature: float | None = None
         self.as_written = as_written
         if with_cls is not None:
             self.with_cls = with_cls
@@ -82,10 +84,18 @@ class APLNeck(nn.Module):
         # With a gradient, the routing pulls the patches, and then the queries, together.
         seen = tokens.patches if self.as_written else tokens.patches.detach()
         similarity = patch_similarity(seen, self.image_queries(seen, tokens.attention))
-        assignment = route(self.sharpness * similarity, self.temperature if self.training else None)
+        assignment = route(self.sharpness * similarity, self._routing_temperature())
         parts, part = pool_parts(tokens.patches, assignment, self.as_written)
         z = normalize(self.embed(tokens.cls, part), dim=-1)
         return Features(tokens.cls, part, parts, assignment, z)
+
+    def _routing_temperature(self) -> float | None:
+        if not self.training:
+            return None
+        if self.temperature is None:
+            # The routing is the same at any temperature, which only shapes its gradient.
+            warnings.warn('Without focus_mm.ScheduleHook, tau is not annealed.', stacklevel=1)
+        return self.temperature or self.temperature_range[0]
 
 
 @MODELS.register_module()

@@ -2,7 +2,7 @@
 
 import torch
 from torch import Tensor
-from torch.nn.functional import gumbel_softmax, normalize, one_hot
+from torch.nn.functional import normalize, one_hot
 
 DELTA = 1e-6
 
@@ -43,7 +43,11 @@ def route(logits: Tensor, temperature: float | None) -> Tensor:
     """
     if temperature is None:
         return one_hot(logits.argmax(-1), logits.shape[-1]).to(logits.dtype)
-    return gumbel_softmax(logits, tau=temperature, hard=True)
+    # torch's gumbel_softmax, but for the floor: a Mac's GPU can draw a zero, which would give NaN.
+    draws = logits.new_empty(logits.shape).exponential_().clamp_(min=torch.finfo().tiny)
+    soft = ((logits - draws.log()) / temperature).softmax(-1)
+    hard = torch.zeros_like(soft).scatter_(-1, soft.argmax(-1, keepdim=True), 1.0)
+    return hard - soft.detach() + soft
 
 
 def pool_parts(patches: Tensor, assignment: Tensor, as_written: bool) -> tuple[Tensor, Tensor]:

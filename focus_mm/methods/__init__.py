@@ -1,0 +1,30 @@
+"""The published methods beside FoCUS. Configs name them; no other code does."""
+
+from focus_mm import models  # noqa: F401 (first, since it mends mmpretrain's import)
+
+from . import cfsg, regularisers
+from .cms import CMSHead
+from .cycles import RestartingCosineLR
+from .dg2cd import DG2CDHead, EpisodeHook
+from .gcd import GCDHead
+from .hidisc import HiDISCHead
+from .infosieve import InfoSieveHead
+from .palgcd import PALGCDHead, TwoStageHook
+from .selex import SelExHead
+from .simgcd import SimGCDHead
+
+__all__ = [
+    'CMSHead',
+    'DG2CDHead',
+    'EpisodeHook',
+    'GCDHead',
+    'HiDISCHead',
+    'InfoSieveHead',
+    'PALGCDHead',
+    'RestartingCosineLR',
+    'SelExHead',
+    'SimGCDHead',
+    'TwoStageHook',
+    'cfsg',
+    'regularisers',
+]

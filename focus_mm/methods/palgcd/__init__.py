@@ -1,0 +1,6 @@
+"""PAL-GCD: its head, and the hook of its two stages."""
+
+from .head import PALGCDHead
+from .hook import TwoStageHook
+
+__all__ = ['PALGCDHead', 'TwoStageHook']

@@ -1,0 +1,34 @@
+"""How a part says that it needs a hook.
+
+A module lists the hooks' names as ``needs_hooks``. Having ``anneal`` or ``read_source`` says the
+same of ``ScheduleHook`` or ``SourceHook``. Our runner adds those that a config lacks. Under any
+other runner, ``set_by_hook`` refuses to go on without them.
+"""
+
+from typing import TypeVar
+
+from torch import nn
+
+from focus_mm.utils.errors import InputError
+
+State = TypeVar('State')
+SCHEDULE_HOOK, SOURCE_HOOK = 'focus_mm.ScheduleHook', 'focus_mm.SourceHook'
+_CALLERS = dict(anneal=SCHEDULE_HOOK, read_source=SOURCE_HOOK)
+
+
+def hooks_needed(model: nn.Module) -> list[str]:
+    names: list[str] = []
+    for module in model.modules():
+        names += [hook for method, hook in _CALLERS.items() if hasattr(module, method)]
+        names += getattr(module, 'needs_hooks', ())
+    return list(dict.fromkeys(names))
+
+
+def set_by_hook(state: State | None, hook: str) -> State:
+    """Return something that ``hook`` sets, and that is None until it has."""
+    if state is None:
+        raise InputError(
+            f"This model needs {hook}. Add dict(type='{hook}') to custom_hooks, or use "
+            "runner_type='focus_mm.FocusRunner', which adds it."
+        )
+    return state
