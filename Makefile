@@ -1,14 +1,19 @@
 PYTHON ?= python3
 BIN := .venv/bin
 INSTALLED := .venv/.installed
+EXTRAS := dev,analysis,generation,raw
+# Each one that setup.cfg admits, the oldest first. TESTS narrows any of the test targets.
+PYTHONS ?= 3.11 3.12 3.13 3.14
+TESTS ?=
+UV ?= $(BIN)/uv
 
-.PHONY: install demo test test-onedl lint
+.PHONY: install demo test test-onedl test-pythons test-lowest lint
 
 install: $(INSTALLED)
 
 $(INSTALLED): setup.cfg $(wildcard requirements/*.txt)
 	$(PYTHON) -m venv .venv
-	$(BIN)/pip install -e '.[dev,analysis,generation,raw]'
+	$(BIN)/pip install -e '.[$(EXTRAS)]'
 	@# mmengine pulls in the OpenCV build that needs libGL, which servers and containers lack.
 	@$(BIN)/python -c 'import cv2' 2>/dev/null || \
 		$(BIN)/pip install --force-reinstall --no-deps opencv-python-headless
@@ -18,12 +23,34 @@ demo: install
 	$(BIN)/focus-mm demo
 
 test: install
-	$(BIN)/pytest
+	$(BIN)/pytest $(TESTS)
 
 # The fork has upstream's import names, so it goes in a folder that comes first on the path.
 test-onedl: install
 	$(BIN)/pip install --no-deps --upgrade --target .venv/onedl -r requirements/onedl.txt
-	PYTHONPATH=$(CURDIR)/.venv/onedl $(BIN)/pytest
+	PYTHONPATH=$(CURDIR)/.venv/onedl $(BIN)/pytest $(TESTS)
+
+# uv takes each Python from the path, or else downloads it.
+test-pythons: $(addprefix test-python-,$(PYTHONS))
+
+test-python-%: | $(UV)
+	$(call test_in,.venv/python$*,$*,highest)
+
+# The pillow-heif that goes with the lowest Pillow reads no thumbnails.
+test-lowest: export PYTEST_ADDOPTS += -k 'not heic_thumbnail'
+test-lowest: | $(UV)
+	$(call test_in,.venv/lowest,$(firstword $(PYTHONS)),lowest-direct)
+
+$(BIN)/uv: | $(INSTALLED)
+
+# Its arguments are a folder, a Python, and which versions of the requirements to take.
+define test_in
+	$(UV) venv --clear --python $(2) $(1)
+	$(UV) pip install --python $(1) --resolution $(3) -e '.[$(EXTRAS)]'
+	@$(1)/bin/python -c 'import cv2' 2>/dev/null || \
+		$(UV) pip install --python $(1) --reinstall --no-deps opencv-python-headless
+	$(1)/bin/python -m pytest $(TESTS)
+endef
 
 lint: install
 	$(BIN)/ruff check .

@@ -125,6 +125,8 @@ def learning(faint_root):
         'train_dataloader.sampler.bank_size': 4,
         'train_dataloader.batch_size': 16,
         'train_cfg.max_epochs': 20,
+        # From some starts, HiDISC merges two classes for good.
+        'randomness.seed': 1,
         'default_hooks.checkpoint.interval': 99,
         'model.amp': False,
         'model.data_preprocessor.augmentation': None,

@@ -36,3 +36,10 @@ def test_another_mm_project_finds_our_components_by_name(tmp_path):
     run = subprocess.run([sys.executable, '-c', script], cwd=tmp_path, capture_output=True)
     # The onedl fork prints a notice of its own first.
     assert run.stdout.splitlines()[-1:] == [b'(3, 8)'], run.stderr
+
+
+def test_every_requirement_has_a_lowest_version():
+    """Without one, ``make test-lowest`` would try the first release ever made."""
+    files = [file for file in ROOT.glob('requirements/*.txt') if file.stem != 'onedl']
+    lines = [line for file in files for line in file.read_text().splitlines()]
+    assert [line for line in lines if line[:1].isalpha() and '>=' not in line] == []
