@@ -55,6 +55,11 @@ def config_from(args: argparse.Namespace) -> 'Config':
         options = {'model.backbone': dict(backbone, _delete_=True)} | options
     cfg = load_config(args.config, options)
 
+    for name in ('mean', 'std') if args.backbone else ():
+        # A saved config may state those of the backbone that it had.
+        if f'model.data_preprocessor.{name}' not in options:
+            cfg.model.get('data_preprocessor', {}).pop(name, None)
+
     args.device = args.device or cfg.get('device')
     cfg.device = str(device_from(args))
     cfg.launcher = args.launcher

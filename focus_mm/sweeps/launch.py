@@ -17,7 +17,7 @@ from focus_mm.engine.checkpoints import list_checkpoints
 from focus_mm.engine.config.completion import drop_validation
 from focus_mm.engine.config.machine import add_token_cache
 from focus_mm.engine.experiments import test, train
-from focus_mm.engine.output_folders import mark_as_output, mark_if_new
+from focus_mm.engine.output_folders import mark_if_new
 from focus_mm.utils.devices import choose_device
 from focus_mm.utils.errors import InputError
 from focus_mm.utils.memory import keep_freed_memory
@@ -31,7 +31,7 @@ def launch(run: Run, device: str | None = None) -> str:
     """Train and test a run, or finish doing so. Return its state, or ``running elsewhere``."""
     process = _processes().Process(target=_work, args=(run, device))
     mark_if_new(run.train_dir.parents[1])
-    mark_as_output(run.train_dir.parent)
+    mark_if_new(run.train_dir.parent)
     run.test_dir.mkdir(parents=True, exist_ok=True)
     process.start()
     try:

@@ -150,6 +150,15 @@ def test_any_domain_can_be_named(tmp_path, config, make_domain, source, target):
     assert results(tmp_path)['meta']['split']['source'] == source
 
 
+def test_another_backbone_brings_its_own_normalisation(tmp_path, make_config, tiny_weights):
+    stale = {'model.data_preprocessor.mean': [0.5] * 3, 'model.backbone.pretrained': 'gone.pth'}
+    make_config(tmp_path, stale).dump(tmp_path / 'saved.py')
+    main(['train', str(tmp_path / 'saved.py'), '--no-validate', '--backbone', tiny_weights])
+    model = read_checkpoint(tmp_path / 'epoch_2.pth')['focus_mm']['model']
+    assert (model['backbone']['pretrained'], model['backbone']['img_size']) == (tiny_weights, 64)
+    assert 'mean' not in model['data_preprocessor']
+
+
 def test_a_file_at_out_is_kept(tmp_path, config):
     (tmp_path / 'scores.json').write_text('mine')
     main(['test', config, '--out', str(tmp_path / 'scores.json'), '--out-item', 'metrics'])
