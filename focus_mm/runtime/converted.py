@@ -1,0 +1,94 @@
+"""Keep converted networks in the cache, and run them."""
+
+import hashlib
+import mmap
+import threading
+import zlib
+from contextlib import suppress
+from functools import cache
+from importlib.metadata import PackageNotFoundError, version
+from pathlib import Path
+
+import numpy as np
+
+from focus_mm.cache.file_cache import cache_root
+
+from .library import import_openvino
+
+# Raise it when a conversion would give other numbers than before.
+RECIPE = 1
+MAX_KEPT = 8
+
+
+def converted_file(fingerprint: str) -> Path | None:
+    """Name the file of a network for this processor, or give None if there is no OpenVINO."""
+    try:
+        runtime = version('openvino')
+    except PackageNotFoundError:
+        return None
+    processor = np.show_config('dicts')['SIMD Extensions']
+    key = ascii((fingerprint, RECIPE, runtime, processor))
+    return cache_root() / 'networks' / hashlib.sha256(key.encode()).hexdigest()[:24] / 'network.xml'
+
+
+def is_converted(file: Path | None) -> bool:
+    return file is not None and file.with_suffix('.checksum').exists()
+
+
+@cache
+def is_sound(file: Path) -> bool:
+    """Tell whether the network is as it was written. If not, it no longer counts as converted."""
+    with suppress(OSError, ValueError):
+        if file.with_suffix('.checksum').read_text() == checksum(file):
+            # The least recently used networks are the first to be deleted.
+            with suppress(OSError):
+                file.parent.touch()
+            return True
+    with suppress(OSError):
+        file.with_suffix('.checksum').unlink()
+    return False
+
+
+def checksum(file: Path) -> str:
+    with (
+        file.with_suffix('.bin').open('rb') as weights,
+        mmap.mmap(weights.fileno(), 0, access=mmap.ACCESS_READ) as content,
+    ):
+        return str(zlib.crc32(content, zlib.crc32(file.read_bytes())))
+
+
+class ConvertedNetwork:
+    """Maps (N, ...) inputs to (N, ...) outputs, in small batches, one on each core.
+
+    The batches have one size and each row is computed by itself, so a row's output does not depend
+    on the others.
+    """
+
+    def __init__(self, file: Path) -> None:
+        openvino = import_openvino()
+        # Unpinned, so that the threads that decode images, and other runs, can share the cores.
+        settings = dict(PERFORMANCE_HINT='THROUGHPUT', ENABLE_CPU_PINNING=False)
+        network = openvino.Core().compile_model(file, 'CPU', settings)
+        self._batch_size = network.input().shape[0]
+        self._output_shape = tuple(network.output().shape)[1:]
+        self._requests = openvino.AsyncInferQueue(network)
+        self._requests.set_callback(_deliver)
+        self._in_use = threading.Lock()
+
+    @property
+    def rows_at_once(self) -> int:
+        """A multiple of this many rows keeps every core busy."""
+        return self._batch_size * len(self._requests)
+
+    def __call__(self, inputs: np.ndarray) -> np.ndarray:
+        outputs = np.empty((len(inputs), *self._output_shape), np.float32)
+        with self._in_use:
+            for start in range(0, len(inputs), self._batch_size):
+                rows = np.arange(start, start + self._batch_size).clip(max=len(inputs) - 1)
+                self._requests.start_async(inputs[rows], outputs[start : start + self._batch_size])
+            self._requests.wait_all()
+        return outputs
+
+
+def _deliver(request: object, destination: np.ndarray) -> None:
+    destination[:] = request.get_output_tensor().data[: len(destination)]  # type: ignore[attr-defined]
