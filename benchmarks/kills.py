@@ -16,7 +16,7 @@ from pathlib import Path
 import torch
 
 from focus_mm.apis import load_config
-from focus_mm.datasets.digits import write_digits
+from focus_mm.datasets.pictograms import write_pictograms
 from focus_mm.engine.checkpoints import epoch_of, list_checkpoints, read_checkpoint
 
 # Two blocks of a random ViT, so that the run's time goes to the parts that hold state.
@@ -53,8 +53,8 @@ def kill_once(config: Path, work_dir: Path, in_mid_write: bool) -> bool:
 
 
 def write_config(folder: Path, epochs: int) -> Path:
-    write_digits(folder / 'digits')
-    data = dict(data_root=str(folder / 'digits'), source='printed', benchmark=None)
+    write_pictograms(folder / 'pictograms')
+    data = dict(data_root=str(folder / 'pictograms'), source='printed', benchmark=None)
     cfg = load_config('focus_vitb16_cars_real')
     cfg.model.backbone.update(arch=ARCH, img_size=32, patch_size=8, pretrained=None)
     cfg.train_dataloader.dataset.update(data)

@@ -15,7 +15,7 @@ import sys
 from pathlib import Path
 from focus_mm.datasets.folders import find_images
 from focus_mm.datasets.images import read_image
-from focus_mm.utils.errors import InputError
+from focus_mm.errors import InputError
 path = Path(sys.argv[1])
 try:
     find_images(path) if path.is_dir() else read_image(path, min_side=672)

@@ -1,10 +1,12 @@
 import copy
 import gc
+import json
 import os
 from pathlib import Path
 
 import numpy as np
 import pytest
+import timm
 import torch
 from mmengine.hooks import Hook
 from mmengine.registry import HOOKS
@@ -47,6 +49,20 @@ def tiny_weights(tmp_path_factory):
     path = tmp_path_factory.mktemp('weights') / 'model.safetensors'
     save_file(model.state_dict(), path)
     return str(path)
+
+
+@pytest.fixture(scope='session')
+def tiny_encoder(tmp_path_factory):
+    """A folder in timm's format, with a random ViT that is enough to tell colours apart."""
+    folder = tmp_path_factory.mktemp('encoder')
+    torch.manual_seed(0)
+    shape = dict(img_size=32, patch_size=8, embed_dim=64, depth=2, num_heads=1, global_pool='avg')
+    model = timm.create_model('vit_tiny_patch16_224', num_classes=0, **shape)
+    save_file(model.state_dict(), folder / 'model.safetensors')
+    stated = dict(input_size=[3, 32, 32], mean=[0.5] * 3, std=[0.25] * 3, interpolation='bilinear')
+    config = dict(architecture='vit_tiny_patch16_224', model_args=shape, pretrained_cfg=stated)
+    (folder / 'config.json').write_text(json.dumps(config))
+    return str(folder)
 
 
 @pytest.fixture(scope='session')

@@ -17,8 +17,9 @@ FLOORS = [
     ['engine'],
     ['models'],
     ['datasets', 'evaluation', 'visualization'],
-    ['clustering'],
+    ['clustering', 'runtime'],
     ['cache', 'registry', 'utils'],
+    ['errors'],
     ['__init__'],
 ]
 FLOOR_OF = {room: number for number, rooms in enumerate(FLOORS) for room in rooms}

@@ -43,9 +43,9 @@ Models:
 - Name: focus_plus_vits16_cars40_real
   In Collection: FoCUS+
   Config: configs/focus_plus/focus_plus_vits16_cars40_real.py
-- Name: focus_plus_vits16_digits_printed
+- Name: focus_plus_vits16_pictograms_printed
   In Collection: FoCUS+
-  Config: configs/focus_plus/focus_plus_vits16_digits_printed.py
+  Config: configs/focus_plus/focus_plus_vits16_pictograms_printed.py
 - Name: focus_plus_vits16_pacs_photo
   In Collection: FoCUS+
   Config: configs/focus_plus/focus_plus_vits16_pacs_photo.py

@@ -11,7 +11,7 @@ from focus_mm.datasets.folders import scan_folder
 from focus_mm.datasets.generated import check_standing, read_manifest
 from focus_mm.datasets.images import Levels, measure_levels
 from focus_mm.datasets.splits import original_id
-from focus_mm.utils.errors import InputError
+from focus_mm.errors import InputError
 from focus_mm.utils.seeds import stable_seed
 
 

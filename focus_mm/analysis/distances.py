@@ -13,7 +13,7 @@ from torchmetrics.image.fid import FrechetInceptionDistance, NoTrainInceptionV3
 from torchvision.transforms.functional import pil_to_tensor
 
 from focus_mm.datasets.images import Levels, read_image
-from focus_mm.utils.errors import InputError
+from focus_mm.errors import InputError
 
 from .batches import batches
 

@@ -11,8 +11,8 @@ import torch
 from focus_mm.datasets.domains import DomainFolders, domain_marks
 from focus_mm.datasets.readable import find_unreadable
 from focus_mm.engine.loading import load_pretrained
+from focus_mm.errors import InputError, check_choice
 from focus_mm.utils.devices import choose_device
-from focus_mm.utils.errors import InputError, check_choice
 from focus_mm.utils.files import write_results
 
 from .copies import Domain, is_sampled, paired_rows, read_domain, sample_together

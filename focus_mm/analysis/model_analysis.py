@@ -10,7 +10,7 @@ import numpy as np
 from focus_mm.datasets import TriDomainDataset
 from focus_mm.engine.config.agreement import check_split
 from focus_mm.engine.loading import load_trained
-from focus_mm.utils.errors import InputError
+from focus_mm.errors import InputError
 from focus_mm.utils.files import write_results
 from focus_mm.visualization.charts import draw_entropies, draw_losses, draw_tsne
 

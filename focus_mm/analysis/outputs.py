@@ -5,7 +5,7 @@ from pathlib import Path
 from typing import Any
 
 from focus_mm.engine.output_folders import prepare_figure_folder
-from focus_mm.utils.errors import InputError
+from focus_mm.errors import InputError
 
 Results = dict[str, Any]
 

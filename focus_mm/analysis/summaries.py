@@ -3,7 +3,7 @@
 from collections.abc import Mapping, Sequence
 from typing import Any
 
-from focus_mm.utils.errors import name_some
+from focus_mm.errors import name_some
 from focus_mm.utils.markdown import markdown_table
 
 from .outputs import Results, caption_of

@@ -10,8 +10,8 @@ from focus_mm.datasets import TriDomainDataset
 from focus_mm.engine.checkpoints import read_checkpoint
 from focus_mm.engine.config.components import class_of
 from focus_mm.engine.loading import trusted_settings
+from focus_mm.errors import InputError
 from focus_mm.registry import DATASETS
-from focus_mm.utils.errors import InputError
 
 History = dict[str, list[Any]]
 

@@ -7,15 +7,19 @@ import importlib
 from typing import TYPE_CHECKING
 
 if TYPE_CHECKING:
+    from focus_mm.discovery import (
+        Discovery,
+        DiscoveryInferencer,
+        Result,
+        export_clusters,
+        save_discovery,
+    )
     from focus_mm.engine.config.files import load_config
     from focus_mm.engine.experiments import test, train
     from focus_mm.methods.cfsg.explain import explain
     from focus_mm.methods.cfsg.export import export
 
-    from .discovery import Discovery
     from .fine_tuning import fine_tune
-    from .inferencer import DiscoveryInferencer
-    from .outputs import export_clusters, save_discovery
 else:
 
     def __getattr__(name: str) -> object:
@@ -28,20 +32,22 @@ else:
 
 
 _HOMES = {
-    'Discovery': 'focus_mm.apis.discovery',
-    'DiscoveryInferencer': 'focus_mm.apis.inferencer',
+    'Discovery': 'focus_mm.discovery',
+    'DiscoveryInferencer': 'focus_mm.discovery',
+    'Result': 'focus_mm.discovery',
     'explain': 'focus_mm.methods.cfsg.explain',
     'export': 'focus_mm.methods.cfsg.export',
-    'export_clusters': 'focus_mm.apis.outputs',
+    'export_clusters': 'focus_mm.discovery',
     'fine_tune': 'focus_mm.apis.fine_tuning',
     'load_config': 'focus_mm.engine.config.files',
-    'save_discovery': 'focus_mm.apis.outputs',
+    'save_discovery': 'focus_mm.discovery',
     'test': 'focus_mm.engine.experiments',
     'train': 'focus_mm.engine.experiments',
 }
 __all__ = [
     'Discovery',
     'DiscoveryInferencer',
+    'Result',
     'explain',
     'export',
     'export_clusters',

@@ -6,15 +6,14 @@ import torch
 from mmengine import Config
 
 from focus_mm.datasets.domains import ROOT
+from focus_mm.datasets.tri_domain import TriDomainDataset
 from focus_mm.engine.config.completion import drop_validation
 from focus_mm.engine.config.files import load_config
 from focus_mm.engine.experiments import train
+from focus_mm.errors import InputError
 from focus_mm.models.backbones import backbone_config
-from focus_mm.models.frozen_blend import share_to_train
-from focus_mm.utils.errors import InputError
 
-from .inferencer import DEFAULT_BACKBONE, DiscoveryInferencer, labelled_dataset
-
+DEFAULT_BACKBONE = 'vit_small_patch14_dinov2.lvd142m'
 _STEPS = 180
 """About the length of the schedule with which the recipe was developed."""
 
@@ -26,14 +25,12 @@ def fine_tune(
     amp: bool | None = None,
 ) -> Path:
     """Fine-tune ``backbone`` on a folder per class, and return the checkpoint."""
-    dataset = labelled_dataset(labelled, 'train')
+    dataset = TriDomainDataset(labelled, ROOT, 'train')
     if not 1 < len(dataset.classes.known) < len(dataset):
         raise InputError(
             f'Training needs two classes or more, and more than one image a class. Add to '
             f'{labelled}, or do without training.'
         )
-    frozen, _ = DiscoveryInferencer(backbone, amp=amp).embed_labelled(labelled)
-    is_needed = share_to_train(torch.from_numpy(frozen.embeddings), torch.from_numpy(frozen.labels))
     cfg = load_config('focus_plus_vitb16_cars_real')
     cfg.work_dir = str(work_dir)
     cfg.model.amp = amp
@@ -43,10 +40,7 @@ def fine_tune(
     loader.batch_size, cfg.train_cfg.max_epochs = plan_schedule(len(dataset))
     cfg.default_hooks.checkpoint.interval = max(1, cfg.train_cfg.max_epochs // 5)
     drop_validation(cfg)
-    if not is_needed:
-        # The blend will ignore the trained weights, so one epoch is enough for a checkpoint.
-        cfg.train_cfg.max_epochs = 1
-    elif not torch.cuda.is_available():
+    if not torch.cuda.is_available():
         loader.sampler.bank_size = 8
     return train(quietened(cfg))
 

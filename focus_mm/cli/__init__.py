@@ -15,13 +15,16 @@ import sys
 from collections.abc import Sequence
 
 from focus_mm import __version__
-from focus_mm.utils.errors import InputError
+from focus_mm.errors import InputError
 from focus_mm.utils.versions import check_versions
 
 COMMANDS = {
     'train': 'Train a model on the known classes of a source domain.',
     'test': 'Cluster the target domains and score the clusters.',
     'discover': 'Group a folder of images into known and novel categories.',
+    'correct': 'Take your answers into a result, and sort the other images again.',
+    'add': 'Add new images to a result, leaving the old ones as they are.',
+    'undo': 'Take back the last change to a result.',
     'prepare-data': 'Turn a downloaded dataset into <domain>/<class>/<image> folders.',
     'generate-domains': 'Make painting and sketch domains from the real one.',
     'check-domains': 'Measure how far generated domains moved, and what they kept.',
@@ -29,7 +32,7 @@ COMMANDS = {
     'benchmark': 'Run a sweep of methods, sources and seeds, and write its tables.',
     'explain': "Compare a CFSG classifier's concepts with the class hierarchy.",
     'export': 'Save the fine branch of an FSDG or CFSG model for deployment.',
-    'demo': 'Train and discover on digits; no dataset is needed.',
+    'demo': 'Train and discover on pictograms; no dataset is needed.',
 }
 _HEADLESS_OPENCV = 'pip install --force-reinstall --no-deps opencv-python-headless'
 

@@ -4,7 +4,7 @@ from collections.abc import Sequence
 from pathlib import Path
 from typing import TYPE_CHECKING
 
-from focus_mm.utils.errors import InputError, check_choice
+from focus_mm.errors import InputError, check_choice
 
 from .model_options import add_device_argument, device_from
 from .overrides import add_override_argument, overrides_from

@@ -4,7 +4,7 @@ import argparse
 from pathlib import Path
 from typing import TYPE_CHECKING
 
-from focus_mm.utils.errors import InputError, name_some
+from focus_mm.errors import InputError, name_some
 
 if TYPE_CHECKING:
     from focus_mm.generation.backend import Backend

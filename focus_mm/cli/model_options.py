@@ -6,7 +6,7 @@ import sys
 from pathlib import Path
 from typing import TYPE_CHECKING
 
-from focus_mm.utils.errors import InputError
+from focus_mm.errors import InputError
 
 if TYPE_CHECKING:
     import torch

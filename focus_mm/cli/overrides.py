@@ -4,7 +4,7 @@ import argparse
 import re
 from typing import Any
 
-from focus_mm.utils.errors import InputError
+from focus_mm.errors import InputError
 
 # A folder called 2023_01 or 007 is no number.
 _NAMES = {'source', 'data_root', 'folder', 'work_dir', 'hierarchy', 'load_from'}

@@ -3,7 +3,7 @@ from contextlib import nullcontext
 from pathlib import Path
 from typing import TYPE_CHECKING
 
-from focus_mm.utils.errors import InputError
+from focus_mm.errors import InputError
 from focus_mm.utils.own_files import keeping_earlier
 
 from .analysis_options import add_show_count

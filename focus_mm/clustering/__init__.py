@@ -3,5 +3,15 @@
 from .discovery import METHODS, discover
 from .naming import name_clusters
 from .results import Clustering, ClusterNames, CountSearch
+from .sorting import Sorting, sort_images
 
-__all__ = ['METHODS', 'ClusterNames', 'Clustering', 'CountSearch', 'discover', 'name_clusters']
+__all__ = [
+    'METHODS',
+    'ClusterNames',
+    'Clustering',
+    'CountSearch',
+    'Sorting',
+    'discover',
+    'name_clusters',
+    'sort_images',
+]

@@ -37,3 +37,21 @@ def distinct_rows(points: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
     digests = (hashlib.sha256(row.tobytes()).digest() for row in points)
     copy_of = np.array([first_seen.setdefault(digest, n) for n, digest in enumerate(digests)])
     return np.unique(copy_of), copy_of
+
+
+def spread_rows(num_rows: int, limit: int) -> np.ndarray:
+    """Return the ascending indices of all rows, or of a fixed random ``limit`` of them."""
+    if num_rows <= limit:
+        return np.arange(num_rows)
+    return np.sort(np.random.default_rng(0).choice(num_rows, limit, replace=False))
+
+
+def by_size(groups: np.ndarray) -> np.ndarray:
+    """Number the groups from 0, largest first."""
+    _, groups, sizes = np.unique(groups, return_inverse=True, return_counts=True)
+    return np.argsort(np.argsort(-sizes, kind='stable'))[groups]
+
+
+def members_of(groups: np.ndarray) -> list[np.ndarray]:
+    """Return the ascending rows of each of the groups 0..G-1."""
+    return np.split(np.argsort(groups, kind='stable'), np.bincount(groups).cumsum()[:-1])

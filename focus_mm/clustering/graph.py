@@ -4,12 +4,13 @@ import numpy as np
 from scipy import sparse
 from scipy.sparse.csgraph import connected_components
 
-from .geometry import membership, unit_rows
+from .geometry import membership, spread_rows, unit_rows
 from .neighbours import nearest_others, rank_weighted
 
-SMOOTHING_STEPS = 4
+SMOOTHING_STEPS = 6
 REFINING_STEPS = 6  # Even, so that a walk can always return to where it began.
 MAX_REFINEMENTS = 10
+MAX_WALKERS = 1000
 
 
 def neighbour_graph(points: np.ndarray, num_neighbours: int) -> sparse.csr_array:
@@ -19,9 +20,27 @@ def neighbour_graph(points: np.ndarray, num_neighbours: int) -> sparse.csr_array
     return links + links.T
 
 
+def count_pockets(points: np.ndarray) -> float:
+    """Count the pockets of (N, D) unit ``points`` that a random walk of 16 steps seldom leaves.
+
+    It is the sum of each point's chance to be back at the end: 1 for a shapeless cloud, and K for
+    K categories that lie far apart. It needs no clustering, and so changes smoothly with the data.
+    """
+    points = points[spread_rows(len(points), MAX_WALKERS)]
+    if (size := len(points)) < 2:
+        return 1.0
+    centred = unit_rows(points - points.mean(axis=0))
+    neighbours = nearest_others(centred, np.arange(size), np.clip(size // 8, 2, 10))
+    links = rank_weighted(neighbours, size).sign()
+    scale = sparse.diags_array((links + links.T).sum(axis=1) ** -0.5)
+    step = scale @ (links + links.T) @ scale
+    four_steps = step @ (step @ (step @ step).toarray())
+    return float(np.square(four_steps @ four_steps).sum())
+
+
 def smooth(points: np.ndarray, graph: sparse.csr_array) -> np.ndarray:
     """Move each of (N, D) ``points`` halfway to its neighbours' mean, several times over."""
-    step = _transitions(graph)
+    step = transitions(graph)
     for _ in range(SMOOTHING_STEPS):
         points = (points + step @ points) / 2
     return unit_rows(points)
@@ -29,7 +48,7 @@ def smooth(points: np.ndarray, graph: sparse.csr_array) -> np.ndarray:
 
 def clumps(graph: sparse.csr_array) -> np.ndarray:
     """Return (N,) labels of the small groups that form when each point joins its strongest link."""
-    strongest = membership(graph.argmax(axis=1), graph.shape[0])
+    strongest = membership(np.ravel(graph.argmax(axis=1)), graph.shape[0])
     return connected_components(strongest, directed=False)[1]
 
 
@@ -39,7 +58,7 @@ def refine(labels: np.ndarray, graph: sparse.csr_array) -> np.ndarray:
     This repairs borders, which a hierarchy fixes early and never revisits. It is k-means
     with the walk as its kernel. No cluster is allowed to vanish.
     """
-    step, degrees, rows = _transitions(graph), graph.sum(axis=1), np.arange(len(labels))
+    step, degrees, rows = transitions(graph), graph.sum(axis=1), np.arange(len(labels))
     for _ in range(MAX_REFINEMENTS):
         arrivals = membership(labels).T.toarray(order='C')
         for _ in range(REFINING_STEPS):
@@ -53,5 +72,6 @@ def refine(labels: np.ndarray, graph: sparse.csr_array) -> np.ndarray:
     return labels
 
 
-def _transitions(graph: sparse.csr_array) -> sparse.csr_array:
+def transitions(graph: sparse.csr_array) -> sparse.csr_array:
+    """Scale each row to sum to 1, so that a product with it averages over the neighbours."""
     return sparse.diags_array(1 / graph.sum(axis=1)) @ graph

@@ -1,110 +1,139 @@
 """Partitions of one set of points into any number of clusters, and how good each is."""
 
+from functools import cached_property
+
 import numpy as np
 from scipy import sparse
 
 from .count import MOST_CLUSTERS
-from .geometry import group_means, membership
-from .graph import clumps, neighbour_graph, refine, smooth
-from .inputs import References
-from .linkage import agglomerate, average_cost, ward_cost
+from .geometry import group_means, membership, spread_rows
+from .graph import clumps, count_pockets, neighbour_graph, refine, smooth
+from .inputs import Examples
+from .linkage import Tree, agglomerate
 from .neighbours import nearest, rank_weighted
-from .scores import matched_share, retention, silhouettes
+from .scores import evenness, matched_share, separation
 from .space import Space, class_space, neighbour_space
 
-PIECES_PER_CLUSTER = 2
-MAX_NEIGHBOURS = 10
-MIN_WIDTH = 256
-WIDTH_PER_CLASS = 3
-MAX_JUDGED_ROWS = 4000
+MIN_WIDTH, WIDTH_PER_POCKET, POINTS_PER_WIDTH, MAX_WIDTH = 32, 6, 80, 256
+# Neighbours that shape the space, and neighbours in the graph.
+FINE, COARSE = (3, 5), (7, 10)
+FINE_UP_TO_SIZE = 20
+NUM_VOTES = 5
+MAX_JUDGED_ROWS = 3000
+# Exponents of the rating, beside a separation whose exponent is 1.
+EVENNESS_POWER = 0.2
+AGREEMENT_POWER = 1.4
+# Where the graph has more pockets than usual, categories come in families, and finer counts gain.
+COUNT_POWER, USUAL_POCKETS = 0.08, 6
+
+
+class Scale:
+    """The points as neighbourhoods of one size show them.
+
+    Attributes:
+        space: The map from embeddings to ``points``.
+        points: (N, E) unit rows.
+        graph: Their links to their neighbours.
+        smoothed: (N, E) each point moved towards those that it is linked with.
+    """
+
+    def __init__(self, points: np.ndarray, start: Space, neighbours: tuple[int, int]) -> None:
+        # A neighbourhood must be smaller than a category, also in a small folder.
+        shaping, linked = np.minimum(neighbours, len(points) // np.array([12, 8])).clip(min=1)
+        self.space = neighbour_space(points, start, shaping)
+        self.points = self.space(points)
+        self.graph = neighbour_graph(self.points, linked)
+        self.smoothed = smooth(self.points, self.graph)
+
+    def cut(self, count: int) -> np.ndarray:
+        """Cut Ward's tree into ``count`` clusters."""
+        leaves, tree = self._tree
+        if count > leaves.max() + 1:
+            leaves = np.arange(len(leaves))
+            tree = agglomerate(self.smoothed, np.bincount(leaves))
+        return tree.cut(count)[leaves]
+
+    @cached_property
+    def _tree(self) -> tuple[np.ndarray, Tree]:
+        # Starting from clumps saves most of Ward's work, provided that they outnumber any cut.
+        leaves = clumps(self.graph)
+        if leaves.max() < MOST_CLUSTERS:
+            leaves = np.arange(len(leaves))
+        return leaves, agglomerate(group_means(self.smoothed, leaves), np.bincount(leaves))
 
 
 class Hierarchy:
-    """Ward's tree over points that were smoothed along their neighbour graph.
+    """Ward's trees over points that were smoothed along their neighbour graph, at two scales.
 
-    The tree is built once, so trying another number of clusters costs little.
+    The trees are built once, so trying another number of clusters costs little.
 
     Args:
         points: (N, D) distinct unit embeddings, at least two.
         known: Labelled images, which show what varies within a class and how fine one is.
-        rough_count: A guess at the number of classes. Neighbourhoods must be smaller than
-            a class, and the space wide enough to tell all of them apart.
-        rng: Picks the points that the space is learnt from, when there are many.
 
     Attributes:
-        space: The map from embeddings to where the clustering happens.
-        points: (N, E) the points in that space.
-        criterion: What ``score`` measures.
+        start: The space before the neighbours reshaped it in their own favour.
+        scales: The fine one, if categories can be that small, and then the coarse one.
+        criterion: What ``rate`` measures.
     """
 
-    def __init__(
-        self,
-        points: np.ndarray,
-        known: References | None,
-        rough_count: int,
-        rng: np.random.Generator,
-    ) -> None:
-        self._num_neighbours = int(np.clip(len(points) // rough_count - 1, 1, MAX_NEIGHBOURS))
-        width = max(MIN_WIDTH, WIDTH_PER_CLASS * rough_count)
-        # Partitions are judged before the neighbours reshape the space in their own favour.
-        judging_space = class_space(points, known, width)
-        self._judged_points = judging_space(points)
-        # Only the nearer half shapes the space: a wrong neighbour damps a class difference.
-        self.space = neighbour_space(points, judging_space, self._num_neighbours // 2, rng)
-        self.points = self.space(points)
-        self._graph = neighbour_graph(self.points, self._num_neighbours)
-        self._judged_rows = np.sort(rng.permutation(len(points))[:MAX_JUDGED_ROWS])
+    def __init__(self, points: np.ndarray, known: Examples | None) -> None:
+        pockets = count_pockets(points)
+        self.start = class_space(points, known, choose_width(len(points), pockets))
+        self._count_power = COUNT_POWER * np.clip(np.log(pockets / USUAL_POCKETS), -0.7, 1)
+        can_be_fine = len(points) <= FINE_UP_TO_SIZE * MOST_CLUSTERS / 2
+        sizes = (FINE, COARSE) if can_be_fine else (COARSE,)
+        self.scales = [Scale(points, self.start, neighbours) for neighbours in sizes]
+        self._judged_rows = spread_rows(len(points), MAX_JUDGED_ROWS)
 
-        # Starting from clumps saves most of Ward's work, provided that they outnumber any cut.
-        self._leaves = clumps(self._graph)
-        if self._leaves.max() < PIECES_PER_CLUSTER * max(rough_count, MOST_CLUSTERS):
-            self._leaves = np.arange(len(points))
-        means = group_means(smooth(self.points, self._graph), self._leaves)
-        self._tree = agglomerate(means, np.bincount(self._leaves), ward_cost)
-
-        self.criterion = 'separation of the clusters'
+        self.criterion = 'Separation of the clusters'
         self._known_votes = None
         if known is not None:
-            self.criterion = 'separation and agreement with known classes'
+            self.criterion = 'Separation and agreement with known classes'
             # Centring each domain on its own mean removes much of the gap between them.
-            source_space = Space(known.points.mean(axis=0), self.space.axes)
-            self._known_votes = membership(known.classes) @ self.votes(source_space(known.points))
+            visitors = Space(known.points.mean(axis=0), self.scales[0].space.axes)(known.points)
+            self._known_votes = membership(known.classes) @ votes(visitors, self.scales[0].points)
 
-    def votes(self, visitors: np.ndarray) -> sparse.csr_array:
-        """Return the (V, N) weights that (V, E) points in ``space`` give their nearest members."""
-        neighbours = nearest(visitors, self.points, self._num_neighbours)
-        return rank_weighted(neighbours, len(self.points))
+    def scale_for(self, count: int) -> Scale:
+        is_fine = len(self.scales[0].points) <= FINE_UP_TO_SIZE * count
+        return self.scales[0 if is_fine else -1]
+
+    def score(self, count: int) -> float:
+        """Rate ``count`` clusters, without the cost of refining them."""
+        return self.rate(self.scale_for(count).cut(count))
 
     def partition(self, count: int) -> np.ndarray:
         """Return (N,) labels that use each of 0..``count``-1."""
-        ward, regrouped = (refine(cut, self._graph) for cut in self._cuts(count))
-        # Leaving a family of classes whole flatters the silhouette, so the links must agree.
-        if retention(self._graph, regrouped) < retention(self._graph, ward):
-            return ward
-        return max(ward, regrouped, key=self._rate)
+        scale = self.scale_for(count)
+        return refine(scale.cut(count), scale.graph)
 
-    def score(self, count: int) -> float:
-        """Rate ``count`` clusters from 0 to 1, without the cost of refining them."""
-        return max(map(self._rate, self._cuts(count)))
+    def rate(self, labels: np.ndarray) -> float:
+        """Multiply the clusters' separation by their evenness and their agreement with examples.
 
-    def _cuts(self, count: int) -> tuple[np.ndarray, np.ndarray]:
-        """Ward's own cut, which suits even classes, and a regrouping that suits a long tail."""
-        pieces = self._tree.cut(PIECES_PER_CLUSTER * count)[self._leaves]
-        regrouped = agglomerate(group_means(self.points, pieces), np.bincount(pieces), average_cost)
-        return self._tree.cut(count)[self._leaves], regrouped.cut(count)[pieces]
-
-    def _rate(self, labels: np.ndarray) -> float:
-        """Multiply the clusters' separation by their agreement with the known classes.
-
-        Separation joins silhouette, which sees distances, and retention, which charges for
-        every link cut. Agreement is the share of the known images' votes that reach their
-        class's own cluster, so it falls when classes are merged and when they are split.
-        With many classes it is squared, to outweigh the silhouette's liking for broad families.
-        With few it counts for less, since merging the other classes then costs it nothing.
+        Separation alone cannot choose between families, classes and poses, which all are
+        separate. Sizes that come out nearly equal are seldom chance, so they count for that
+        level; among uneven partitions this makes little difference. Agreement is the share of the
+        examples' votes that reach their class's own cluster, so it falls when classes are merged
+        and when they are split. With few classes it says less about the others, and counts less.
         """
-        silhouette = silhouettes(self._judged_points, labels, self._judged_rows).mean()
-        separation = float(np.sqrt(max(silhouette, 0) * max(retention(self._graph, labels), 0)))
-        if self._known_votes is None:
-            return separation
-        votes = (self._known_votes @ membership(labels).T).toarray()
-        return separation * matched_share(votes) ** (2 * (1 - 1 / len(votes)))
+        apart = [separation(scale.smoothed, labels, self._judged_rows) for scale in self.scales]
+        rating = np.prod(np.clip(apart, 0.01, 1)) ** (1 / len(apart))
+        rating *= np.exp(EVENNESS_POWER * evenness(labels))
+        rating *= (labels.max() + 1) ** self._count_power
+        if self._known_votes is not None:
+            tally = (self._known_votes @ membership(labels).T).toarray()
+            rating *= matched_share(tally) ** (AGREEMENT_POWER * (1 - 1 / len(tally)))
+        return float(rating)
+
+
+def choose_width(num_points: int, pockets: float) -> int:
+    """Keep enough directions to tell all the categories apart, and few more."""
+    width = max(MIN_WIDTH + WIDTH_PER_POCKET * pockets, num_points / POINTS_PER_WIDTH)
+    return int(min(width, MAX_WIDTH))
+
+
+def votes(visitors: np.ndarray, members: np.ndarray) -> sparse.csr_array:
+    """Return the (V, N) weights that each visitor gives its nearest members. A row sums to 1."""
+    count = min(NUM_VOTES, len(members))
+    weights = rank_weighted(nearest(visitors, members, count), len(members))
+    return weights / np.float32(np.sum(1 / np.arange(1, count + 1)))

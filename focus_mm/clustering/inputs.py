@@ -8,7 +8,7 @@ from numpy.typing import ArrayLike
 from .geometry import unit_rows
 
 
-class References(NamedTuple):
+class Examples(NamedTuple):
     """M labelled images of C known classes.
 
     Attributes:
@@ -39,7 +39,7 @@ def as_points(embeddings: ArrayLike, what: str = 'embeddings') -> np.ndarray:
     return unit_rows(points)
 
 
-def as_references(known: tuple[ArrayLike, ArrayLike], width: int) -> References:
+def as_examples(known: tuple[ArrayLike, ArrayLike], width: int) -> Examples:
     """Check a pair of (M, ``width``) embeddings and their M labels."""
     if not isinstance(known, tuple | list) or len(known) != 2:
         raise ValueError('known must be a pair: (embeddings, labels)')
@@ -49,7 +49,7 @@ def as_references(known: tuple[ArrayLike, ArrayLike], width: int) -> References:
     if labels.shape != (len(points),):
         raise ValueError(f'known needs {len(points)} labels, got shape {labels.shape}')
     names, classes = np.unique(labels, return_inverse=True)
-    return References(points, classes, names)
+    return Examples(points, classes, names)
 
 
 def as_cluster_labels(labels: ArrayLike, num_images: int) -> np.ndarray:

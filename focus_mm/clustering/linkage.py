@@ -1,9 +1,8 @@
-"""Exact agglomerative clustering from group means and sizes, without a distance matrix.
+"""Ward's exact tree from group means and sizes, without a distance matrix.
 
 SciPy's ``linkage`` needs all N x N distances and cannot start from groups of unequal size.
 """
 
-from collections.abc import Callable
 from dataclasses import dataclass
 
 import numpy as np
@@ -13,23 +12,15 @@ from scipy.sparse.csgraph import connected_components
 # Costs held at once; small enough to stay in the processor's cache.
 BLOCK_ELEMENTS = 2**21
 
-# (G, D) means, (G,) sizes and R row indices -> (R, G) costs of merging.
-MergeCost = Callable[[np.ndarray, np.ndarray, np.ndarray], np.ndarray]
 
-
-def ward_cost(means: np.ndarray, sizes: np.ndarray, rows: np.ndarray) -> np.ndarray:
-    """The rise in squared error. Favours clusters of like size."""
+def _costs(means: np.ndarray, sizes: np.ndarray, rows: np.ndarray) -> np.ndarray:
+    """Return the (R, G) rise in squared error from merging each of ``rows`` with each group."""
     lengths = np.einsum('gd,gd->g', means, means)
     costs = -2 * means[rows] @ means.T
     costs += lengths
     costs += lengths[rows, None]
     costs /= 1 / sizes[rows, None] + 1 / sizes
     return costs
-
-
-def average_cost(means: np.ndarray, sizes: np.ndarray, rows: np.ndarray) -> np.ndarray:
-    """The mean cosine distance between unit points of two groups. Blind to size."""
-    return 1 - means[rows] @ means.T
 
 
 @dataclass(frozen=True, eq=False)
@@ -46,16 +37,16 @@ class Tree:
         return connected_components(links, directed=False)[1]
 
 
-def agglomerate(means: np.ndarray, sizes: np.ndarray, cost: MergeCost) -> Tree:
+def agglomerate(means: np.ndarray, sizes: np.ndarray) -> Tree:
     """Merge G groups, given as (G, D) ``means`` and (G,) ``sizes``, until one is left.
 
-    Under both costs a merged group is never nearer to a third than its nearer half was.
+    A merged group is never nearer to a third than its nearer half was.
     So all pairs that choose each other can merge in one round, and only the groups whose
     choice has merged need to look again.
     """
     means, sizes = means.copy(), sizes.astype(means.dtype)
     leaves = np.arange(len(means))
-    partners, costs = _cheapest_partners(means, sizes, leaves, cost)
+    partners, costs = _cheapest_partners(means, sizes, leaves)
     merges, heights = [np.empty((0, 2), int)], [np.empty(0)]
     while len(leaves) > 1:
         groups = np.arange(len(leaves))
@@ -72,16 +63,16 @@ def agglomerate(means: np.ndarray, sizes: np.ndarray, cost: MergeCost) -> Tree:
         stale = np.flatnonzero(np.isin(partners, [left, right])[kept])
         means, sizes, leaves, costs = means[kept], sizes[kept], leaves[kept], costs[kept]
         partners = (np.cumsum(kept) - 1)[partners[kept]]
-        partners[stale], costs[stale] = _cheapest_partners(means, sizes, stale, cost)
+        partners[stale], costs[stale] = _cheapest_partners(means, sizes, stale)
     return Tree(np.concatenate(merges)[np.argsort(np.concatenate(heights), kind='stable')])
 
 
 def _cheapest_partners(
-    means: np.ndarray, sizes: np.ndarray, rows: np.ndarray, cost: MergeCost
+    means: np.ndarray, sizes: np.ndarray, rows: np.ndarray
 ) -> tuple[np.ndarray, np.ndarray]:
     partners, costs = [], []
     for block in np.array_split(rows, 1 + len(rows) * len(means) // BLOCK_ELEMENTS):
-        table, index = cost(means, sizes, block), np.arange(len(block))
+        table, index = _costs(means, sizes, block), np.arange(len(block))
         table[index, block] = np.inf
         partners.append(table.argmin(axis=1))
         costs.append(table[index, partners[-1]])

@@ -8,15 +8,16 @@ from scipy import sparse
 
 from .geometry import group_means, unit_rows
 
-BLOCK_ELEMENTS = 2**22
-# With more keys than this, a query is compared only with the nearest share of them.
-MAX_EXACT_KEYS = 5000
+# Cosines held at once; small enough to stay in the processor's cache.
+BLOCK_ELEMENTS = 2**19
+# With more queries and keys than this, a query is compared only with the nearest share of them.
+MAX_EXACT = 5000
 SHARE_SEARCHED = 1 / 6
 CELL_ROUNDS = 3
 
 
 def nearest(queries: np.ndarray, keys: np.ndarray, count: int) -> np.ndarray:
-    """Find each query's nearest keys: exactly among few keys, approximately among many.
+    """Find each query's nearest keys: exactly if either are few, or else approximately.
 
     Args:
         queries: (Q, D) unit rows.
@@ -26,7 +27,7 @@ def nearest(queries: np.ndarray, keys: np.ndarray, count: int) -> np.ndarray:
     Returns:
         (Q, count) indices into ``keys``, nearest first.
     """
-    if len(keys) <= MAX_EXACT_KEYS:
+    if min(len(queries), len(keys)) <= MAX_EXACT:
         return _exhaustive(queries, keys, count)
     found = np.empty((len(queries), count), int)
     for rows, shortlist in _shortlists(queries, keys):
@@ -68,11 +69,18 @@ def _shortlists(queries: np.ndarray, keys: np.ndarray) -> Iterator[tuple[np.ndar
 
 
 def _exhaustive(queries: np.ndarray, keys: np.ndarray, count: int) -> np.ndarray:
-    """Compare every query with every key, in blocks, on a GPU if there is one."""
-    import torch  # Here, because it would triple the time that the package takes to import.
+    """Compare every query with every key, in blocks."""
+    blocks = np.array_split(queries, 1 + len(queries) * len(keys) // BLOCK_ELEMENTS)
+    return np.concatenate([largest(block @ keys.T, count) for block in blocks])
 
-    device = 'cuda' if torch.cuda.is_available() else 'cpu'
-    columns = torch.as_tensor(keys, device=device).T
-    blocks = torch.as_tensor(queries).split(max(1, BLOCK_ELEMENTS // len(keys)))
-    found = [(block.to(device) @ columns).topk(count).indices for block in blocks]
-    return torch.cat(found).cpu().numpy()
+
+def largest(table: np.ndarray, count: int) -> np.ndarray:
+    """Return the columns of each row's ``count`` largest values, largest first. Spoils ``table``.
+
+    For a handful of columns, taking the maximum again and again is faster than a partition.
+    """
+    rows, found = np.arange(len(table)), np.empty((len(table), count), int)
+    for rank in range(count):
+        found[:, rank] = table.argmax(axis=1)
+        table[rows, found[:, rank]] = -np.inf
+    return found

@@ -10,7 +10,7 @@ from sklearn.metrics import pairwise_distances_argmin_min
 from sklearn.metrics.cluster import contingency_matrix
 
 from .geometry import group_means
-from .inputs import References
+from .inputs import Examples
 from .results import CountSearch
 from .scores import matched_share
 
@@ -28,7 +28,7 @@ def kmeans(points: np.ndarray, num_clusters: int, seed: int) -> np.ndarray:
 
 
 def semi_supervised_kmeans(
-    points: np.ndarray, num_clusters: int, known: References, seed: int
+    points: np.ndarray, num_clusters: int, known: Examples, seed: int
 ) -> np.ndarray:
     """Run k-means on points and references together, holding each reference in its class.
 
@@ -48,7 +48,7 @@ def semi_supervised_kmeans(
     return min(runs, key=lambda run: run[1])[0]
 
 
-def brent_search(points: np.ndarray, known: References, seed: int) -> tuple[int, CountSearch]:
+def brent_search(points: np.ndarray, known: Examples, seed: int) -> tuple[int, CountSearch]:
     """Find the count at which k-means on points and references best recovers the known classes."""
     pooled = np.concatenate([known.points, points])
     highest = min(BRENT_MAX_CLUSTERS, len(points))
@@ -70,7 +70,7 @@ def brent_search(points: np.ndarray, known: References, seed: int) -> tuple[int,
 
 
 def _seed_centres(
-    points: np.ndarray, known: References, num_clusters: int, rng: np.random.Generator
+    points: np.ndarray, known: Examples, num_clusters: int, rng: np.random.Generator
 ) -> np.ndarray:
     """Start from the known class means and draw the other centres as k-means++ does."""
     centres = list(group_means(known.points, known.classes))
@@ -82,7 +82,7 @@ def _seed_centres(
 
 
 def _constrained_lloyd(
-    points: np.ndarray, known: References, centres: np.ndarray
+    points: np.ndarray, known: Examples, centres: np.ndarray
 ) -> tuple[np.ndarray, float]:
     """Alternate assignment and averaging until nothing moves; return labels and inertia."""
     pooled = np.concatenate([known.points, points])

@@ -15,12 +15,14 @@ class CountSearch:
         criterion: What the scores measure, short enough for an axis label.
         on_bound: Whether the chosen count is at an end of the search range,
             in which case the true count may lie beyond it.
+        alternatives: A coarser and a finer count, as far as they score nearly as well.
     """
 
     candidates: tuple[int, ...]
     scores: tuple[float, ...]
     criterion: str
     on_bound: bool
+    alternatives: tuple[int, ...] = ()
 
 
 @dataclass(frozen=True, eq=False)
@@ -30,8 +32,8 @@ class Clustering:
     Attributes:
         labels: (N,) cluster of each image, from 0, largest cluster first.
         num_clusters: How many clusters there are. None of them is empty.
-        confidence: (N,) from 0 to 1, how firmly each image belongs to its cluster.
-            It ranks images and is not a probability.
+        confidence: (N,) from 0 to 1, an estimate of the chance that an image is in the right
+            cluster.
         search: The evidence for ``num_clusters``, or None if that was given.
     """
 

@@ -1,12 +1,16 @@
 """Measures of how good a partition is."""
 
 import numpy as np
-from scipy import sparse
 from scipy.optimize import linear_sum_assignment
 
 from .geometry import group_means
 
 BLOCK_ROWS = 4096
+SHARE_BY_CLUSTER = 0.6
+# Divergences from equal sizes. Less than the first says no more, and the second says nothing.
+EVEN_ENOUGH, UNEVEN = 0.015, 0.2
+# A few clusters are often even by chance. With about so many, it counts half.
+FEW_CLUSTERS = 5
 
 
 def silhouettes(
@@ -23,12 +27,23 @@ def silhouettes(
     return np.concatenate([_silhouettes(points[b] @ means.T, labels[b], sizes) for b in blocks])
 
 
-def retention(graph: sparse.csr_array, labels: np.ndarray) -> float:
-    """Return the share of its links that the average cluster keeps inside, less chance (1 / K)."""
-    edges = graph.tocoo()
-    origins = labels[edges.row]
-    kept = np.bincount(origins, edges.data * (origins == labels[edges.col]))
-    return float(np.mean(kept / np.bincount(origins, edges.data)) - 1 / len(kept))
+def separation(points: np.ndarray, labels: np.ndarray, rows: np.ndarray) -> float:
+    """Average the silhouettes of some ``rows``, partly by image and partly by cluster.
+
+    By image alone, the small clusters of a long tail would hardly count.
+    """
+    values, own = silhouettes(points, labels, rows), labels[rows]
+    sizes = np.bincount(own)
+    by_cluster = np.bincount(own, values)[sizes > 0] / sizes[sizes > 0]
+    return float(SHARE_BY_CLUSTER * by_cluster.mean() + (1 - SHARE_BY_CLUSTER) * values.mean())
+
+
+def evenness(labels: np.ndarray) -> float:
+    """Rate how nearly equal the clusters' sizes are, from 0 if far from it to about 2.7."""
+    shares = np.bincount(labels) / len(labels)
+    divergence = float(shares @ np.log(shares * len(shares)))
+    surprise = np.log((EVEN_ENOUGH + UNEVEN) / (EVEN_ENOUGH + min(divergence, UNEVEN)))
+    return float(surprise * labels.max() / (labels.max() + FEW_CLUSTERS))
 
 
 def matched_share(counts: np.ndarray) -> float:

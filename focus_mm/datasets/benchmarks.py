@@ -4,7 +4,7 @@ import json
 from dataclasses import dataclass, field
 from importlib import resources
 
-from focus_mm.utils.errors import check_choice
+from focus_mm.errors import check_choice
 
 
 @dataclass(frozen=True)

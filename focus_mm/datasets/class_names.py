@@ -10,7 +10,7 @@ from functools import partial
 from pathlib import Path
 from urllib.parse import unquote
 
-from focus_mm.utils.errors import InputError
+from focus_mm.errors import InputError
 
 from .folders import is_litter, is_our_output
 

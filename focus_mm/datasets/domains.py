@@ -4,7 +4,7 @@ import shlex
 from collections.abc import Iterable, Sequence
 from pathlib import Path
 
-from focus_mm.utils.errors import InputError
+from focus_mm.errors import InputError
 
 from .benchmarks import Benchmark
 from .class_names import class_folders, name_key, subfolders

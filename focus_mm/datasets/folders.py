@@ -8,7 +8,7 @@ from collections.abc import Iterable
 from pathlib import Path
 from typing import NamedTuple
 
-from focus_mm.utils.errors import InputError
+from focus_mm.errors import InputError
 
 from .images import formats
 from .stamps import read_stamp

@@ -9,7 +9,7 @@ from dataclasses import dataclass
 from itertools import pairwise
 from pathlib import Path
 
-from focus_mm.utils.errors import InputError, name_some
+from focus_mm.errors import InputError, name_some
 from focus_mm.utils.spreadsheets import Row, read_table, restorer
 
 from .benchmarks import Benchmark

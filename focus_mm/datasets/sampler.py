@@ -6,8 +6,8 @@ from typing import NamedTuple
 import numpy as np
 from mmengine.dataset import DefaultSampler
 
+from focus_mm.errors import InputError
 from focus_mm.registry import DATA_SAMPLERS
-from focus_mm.utils.errors import InputError
 from focus_mm.utils.seeds import stable_seed
 
 

@@ -10,8 +10,8 @@ import torch
 from mmengine.dataset import BaseDataset, Compose
 from mmpretrain.structures import DataSample
 
+from focus_mm.errors import InputError, check_choice
 from focus_mm.registry import DATASETS
-from focus_mm.utils.errors import InputError, check_choice
 from focus_mm.utils.seeds import stable_seed
 
 from .benchmarks import load_benchmark

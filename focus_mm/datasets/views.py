@@ -17,8 +17,8 @@ from torch import Tensor
 from torchvision.transforms.v2 import InterpolationMode
 from torchvision.transforms.v2 import functional as vision
 
+from focus_mm.errors import InputError
 from focus_mm.registry import TRANSFORMS
-from focus_mm.utils.errors import InputError
 
 from .folders import scan_folder
 from .images import measure_levels, read_image

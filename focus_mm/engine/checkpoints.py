@@ -8,7 +8,7 @@ from typing import Any
 import numpy as np
 import torch
 
-from focus_mm.utils.errors import InputError
+from focus_mm.errors import InputError
 from focus_mm.utils.state_dicts import describe_mismatch
 
 from .migrations import loaders_of_0_2

@@ -10,9 +10,9 @@ from mmengine.registry import MODEL_WRAPPERS
 from torch import nn
 from torch.nn.parallel import DistributedDataParallel
 
+from focus_mm.errors import InputError
 from focus_mm.models.losses.distributed import join_batch_norms
 from focus_mm.utils.devices import choose_device
-from focus_mm.utils.errors import InputError
 
 
 def join_job(cfg: Config) -> torch.device:

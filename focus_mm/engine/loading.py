@@ -14,11 +14,11 @@ from PIL import Image
 from torch import Tensor
 
 from focus_mm.datasets.images import Levels
+from focus_mm.errors import InputError
 from focus_mm.models import CategoryDiscoverer
 from focus_mm.models.backbones import backbone_config
 from focus_mm.registry import DATASETS, MODELS, TRANSFORMS
 from focus_mm.utils.devices import choose_device, fast_dtype
-from focus_mm.utils.errors import InputError
 from focus_mm.utils.settings import typed_settings
 
 from .checkpoints import Checkpoint, load_own_weights, read_checkpoint

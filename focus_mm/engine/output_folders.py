@@ -7,7 +7,7 @@ from pathlib import Path
 
 from focus_mm.datasets.folders import OUTPUT_MARKER, is_our_output
 from focus_mm.datasets.images import IMAGE_SUFFIXES
-from focus_mm.utils.errors import InputError
+from focus_mm.errors import InputError
 from focus_mm.utils.locks import sole_use
 from focus_mm.utils.processes import on_first_process
 

@@ -16,11 +16,11 @@ from torch import nn
 
 from focus_mm.datasets import TriDomainDataset
 from focus_mm.datasets.domains import MissingDomainError
+from focus_mm.errors import InputError
 from focus_mm.evaluation.domain_metric import DomainMetric
 from focus_mm.models.hooked import hooks_needed
 from focus_mm.registry import HOOKS, RUNNERS
 from focus_mm.utils.devices import autocast_dtype
-from focus_mm.utils.errors import InputError
 
 from .checkpoints import list_checkpoints, read_checkpoint
 from .config import completion

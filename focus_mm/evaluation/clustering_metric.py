@@ -7,8 +7,8 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from focus_mm.clustering import discover
+from focus_mm.errors import InputError, check_choice
 from focus_mm.registry import METRICS
-from focus_mm.utils.errors import InputError, check_choice
 
 from .domain_metric import DomainMetric, DomainScores, Outputs
 from .novelty import distance_to_nearest, novelty_auroc

@@ -9,7 +9,7 @@ from mmengine.dist import collect_results
 from mmengine.evaluator import BaseMetric
 from mmengine.logging import print_log
 
-from focus_mm.utils.errors import InputError
+from focus_mm.errors import InputError
 from focus_mm.utils.files import write_results
 from focus_mm.utils.processes import on_first_process
 

@@ -14,7 +14,7 @@ from PIL import Image
 from focus_mm.datasets.folders import is_litter
 from focus_mm.datasets.generated import ADOPTED, COPY_FORMATS, MANIFEST, read_manifest
 from focus_mm.datasets.stamps import stamped
-from focus_mm.utils.errors import InputError
+from focus_mm.errors import InputError
 from focus_mm.utils.files import atomic_path, numbered, remove_drafts
 
 JPEG_QUALITY = 95

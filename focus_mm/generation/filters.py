@@ -8,7 +8,7 @@ import cv2
 import numpy as np
 from PIL import Image, ImageFilter
 
-from focus_mm.utils.errors import check_choice
+from focus_mm.errors import check_choice
 
 from .backend import Copy, Job, Restyler
 

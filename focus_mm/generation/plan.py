@@ -10,7 +10,7 @@ from focus_mm.datasets.domains import ROOT, DomainFolders
 from focus_mm.datasets.folders import Scan
 from focus_mm.datasets.generated import scan_domain
 from focus_mm.datasets.images import measure_levels
-from focus_mm.utils.errors import InputError
+from focus_mm.errors import InputError
 
 from .backend import Backend
 from .source import MAX_SIDE, Source

@@ -12,7 +12,7 @@ from PIL import Image, ImageDraw
 
 from focus_mm.datasets.folders import PREVIEW_NAME, is_our_preview
 from focus_mm.datasets.stamps import stamped
-from focus_mm.utils.errors import InputError
+from focus_mm.errors import InputError
 from focus_mm.utils.files import atomic_path, check_writable, numbered
 
 from .backend import Backend, Copy, Job

@@ -9,7 +9,7 @@ from PIL import Image
 from tqdm import tqdm
 
 from focus_mm.datasets.images import UnreadableImageError
-from focus_mm.utils.errors import InputError
+from focus_mm.errors import InputError
 from focus_mm.utils.threads import map_ahead
 
 from .backend import BadOutputError, Copy, Job, Restyler

@@ -3,7 +3,7 @@
 from collections.abc import Sequence
 from importlib.util import find_spec
 
-from focus_mm.utils.errors import InputError
+from focus_mm.errors import InputError
 
 from .backend import Restyler
 from .sdxl_settings import SdxlSettings

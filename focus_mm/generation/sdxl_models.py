@@ -10,8 +10,8 @@ from typing import Any
 import diffusers
 import torch
 
+from focus_mm.errors import InputError
 from focus_mm.utils.devices import choose_device
-from focus_mm.utils.errors import InputError
 
 from .sdxl_settings import BASE_MODEL, SdxlSettings
 

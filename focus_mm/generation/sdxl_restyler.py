@@ -11,7 +11,7 @@ import numpy as np
 import torch
 from PIL import Image
 
-from focus_mm.utils.errors import InputError
+from focus_mm.errors import InputError
 from focus_mm.utils.seeds import stable_seed
 
 from .backend import BadOutputError, Copy, Job

@@ -4,7 +4,7 @@ import os
 from dataclasses import dataclass
 from pathlib import Path
 
-from focus_mm.utils.errors import InputError
+from focus_mm.errors import InputError
 from focus_mm.utils.seeds import stable_seed
 
 

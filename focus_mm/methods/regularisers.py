@@ -14,10 +14,10 @@ from torch import Tensor, nn
 from torch.distributions import Beta
 from torch.nn.functional import cross_entropy, kl_div, normalize
 
+from focus_mm.errors import InputError, check_choice
 from focus_mm.models.labels import labels_on
 from focus_mm.models.records import Features
 from focus_mm.registry import MODELS
-from focus_mm.utils.errors import InputError, check_choice
 
 Classifier = Callable[[Tensor], Tensor]
 SPACES = 'pixels', 'tokens', 'z'

@@ -8,13 +8,13 @@ from sklearn.cluster import KMeans
 from torch import Tensor
 from torch.nn.functional import normalize
 
+from focus_mm.errors import InputError
 from focus_mm.models.heads.baseline_head import BaselineHead, Batch
 from focus_mm.models.heads.class_statistics import group_means
 from focus_mm.models.hooked import SOURCE_HOOK, set_by_hook
 from focus_mm.models.losses import pair_contrastive, pairs_within, smoothed_targets
 from focus_mm.models.losses.similarity import distances
 from focus_mm.registry import MODELS
-from focus_mm.utils.errors import InputError
 
 from .poincare_ball import PoincareBall
 from .unit_linear import UnitLinear

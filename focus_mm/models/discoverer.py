@@ -10,9 +10,9 @@ from mmpretrain.structures import DataSample
 from torch import Tensor, nn
 from torch.nn.functional import normalize
 
+from focus_mm.errors import InputError, check_choice
 from focus_mm.registry import MODELS
 from focus_mm.utils.devices import autocast_dtype
-from focus_mm.utils.errors import InputError, check_choice
 from focus_mm.utils.settings import arguments_of
 
 from .backbones import Backbone

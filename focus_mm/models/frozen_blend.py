@@ -8,7 +8,7 @@ from torch import Tensor, nn
 from torch.nn.functional import normalize
 
 from focus_mm.clustering.neighbours import nearest_others
-from focus_mm.utils.errors import InputError
+from focus_mm.errors import InputError
 
 # The frozen backbone's error on the source at which the trained share leaves 0, and reaches 1.
 _EASY, _HARD = 0.1, 0.6

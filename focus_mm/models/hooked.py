@@ -9,7 +9,7 @@ from typing import TypeVar
 
 from torch import nn
 
-from focus_mm.utils.errors import InputError
+from focus_mm.errors import InputError
 
 State = TypeVar('State')
 SCHEDULE_HOOK, SOURCE_HOOK = 'focus_mm.ScheduleHook', 'focus_mm.SourceHook'

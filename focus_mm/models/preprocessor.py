@@ -7,9 +7,9 @@ import torch
 from mmengine.model import BaseDataPreprocessor
 from torch import Tensor
 
+from focus_mm.errors import check_choice
 from focus_mm.registry import MODELS
 from focus_mm.utils.devices import send
-from focus_mm.utils.errors import check_choice
 
 from .augmentation import SUITES, augment_
 from .records import Normalisation

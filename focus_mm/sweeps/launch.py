@@ -18,8 +18,8 @@ from focus_mm.engine.config.completion import drop_validation
 from focus_mm.engine.config.machine import add_token_cache
 from focus_mm.engine.experiments import test, train
 from focus_mm.engine.output_folders import mark_if_new
+from focus_mm.errors import InputError
 from focus_mm.utils.devices import choose_device
-from focus_mm.utils.errors import InputError
 from focus_mm.utils.memory import keep_freed_memory
 
 from .runs import Run

@@ -12,8 +12,8 @@ from typing import Any
 from focus_mm.engine.config.completion import LOADERS, drop_other_heads_settings
 from focus_mm.engine.config.components import check_names
 from focus_mm.engine.config.files import load_config
+from focus_mm.errors import InputError
 from focus_mm.models.backbones import swap_backbone
-from focus_mm.utils.errors import InputError
 from focus_mm.utils.settings import flatten
 
 from .sweep import Options, Row, Sweep, SweepData

@@ -7,7 +7,7 @@ from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass
 from typing import Any, NamedTuple
 
-from focus_mm.utils.errors import InputError
+from focus_mm.errors import InputError
 
 from .runs import Run
 

@@ -7,7 +7,7 @@ from typing import Any
 
 from focus_mm.datasets.benchmarks import load_benchmark
 from focus_mm.engine.config.files import CONFIG_ROOT, read_config_file
-from focus_mm.utils.errors import InputError, check_choice
+from focus_mm.errors import InputError, check_choice
 
 Options = dict[str, Any]
 """Overrides by dotted key, as for ``--cfg-options``."""

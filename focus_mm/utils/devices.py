@@ -5,7 +5,7 @@ import re
 import torch
 from torch import Tensor
 
-from .errors import InputError
+from focus_mm.errors import InputError
 
 _BUILDS = 'https://pytorch.org/get-started/locally'
 

@@ -10,7 +10,7 @@ from contextlib import contextmanager
 from datetime import datetime
 from pathlib import Path
 
-from .errors import InputError
+from focus_mm.errors import InputError
 
 _LONGEST_SUFFIX = 12
 """What follows a name's last dot may be nearly all of it, and leave no room to add to it."""

@@ -6,7 +6,7 @@ from pathlib import Path
 
 from filelock import FileLock, Timeout
 
-from .errors import InputError
+from focus_mm.errors import InputError
 
 LOCK_FILE = '.focus-mm-lock'
 

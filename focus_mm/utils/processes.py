@@ -10,7 +10,7 @@ from typing import Any, TypeVar
 
 from torch import distributed
 
-from .errors import InputError
+from focus_mm.errors import InputError
 
 Item = TypeVar('Item')
 

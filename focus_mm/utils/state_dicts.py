@@ -4,7 +4,7 @@ from collections.abc import Mapping
 
 from torch import Tensor, nn
 
-from focus_mm.utils.errors import name_some
+from focus_mm.errors import name_some
 
 
 def describe_mismatch(model: nn.Module, weights: Mapping[str, Tensor]) -> str:

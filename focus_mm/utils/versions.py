@@ -7,7 +7,7 @@ from importlib import metadata
 from packaging.requirements import Requirement
 from packaging.version import Version
 
-from .errors import InputError
+from focus_mm.errors import InputError
 
 
 @cache

@@ -1,18 +1,19 @@
 """Lay out a sample of the embeddings in two dimensions."""
 
+import hashlib
 from collections.abc import Sequence
 from dataclasses import dataclass
-from pathlib import Path
 
 import numpy as np
-from joblib import Memory
-from sklearn.decomposition import PCA
-from sklearn.manifold import TSNE
-from sklearn.preprocessing import minmax_scale, normalize
+
+from focus_mm.cache.vector_store import VectorStore, keys_of
+from focus_mm.clustering.geometry import distinct_rows, spread_rows, unit_rows
+from focus_mm.clustering.neighbours import nearest
+from focus_mm.clustering.space import principal_axes
 
 MAX_POINTS = 3000
 MAX_PINS = 16
-_CACHED_MAPS = 32
+MAX_PROJECTED = 1000
 # Coordinates are per cent of the map's width and height.
 _MARGIN = 6
 _PIN_CLEARANCE = (12, 19)
@@ -31,22 +32,16 @@ class EmbeddingMap:
         return sum(map(len, self.points.values()))
 
 
-def lay_out_map(
-    embeddings: np.ndarray, labels: np.ndarray, to_pin: Sequence[int], cache: Path | None = None
-) -> EmbeddingMap:
+def lay_out_map(embeddings: np.ndarray, labels: np.ndarray, to_pin: Sequence[int]) -> EmbeddingMap:
     """Project a sample of the images with t-SNE.
 
     Args:
         embeddings: (N, D).
         labels: (N,) cluster of each image.
         to_pin: Clusters to name on the map. Where two names would overlap, the earlier wins.
-        cache: A folder in which to remember the last few projections.
     """
-    # Sorted, so that the map of a folder that fits whole does not depend on its clusters.
     sample = np.sort(sample_clusters(labels, MAX_POINTS))
-    memory = Memory(cache, verbose=0)
-    positions = memory.cache(_project)(embeddings[sample])
-    memory.reduce_size(items_limit=_CACHED_MAPS)
+    positions = place(embeddings, sample)
     points = {
         label: positions[labels[sample] == label] for label in np.unique(labels[sample]).tolist()
     }
@@ -72,22 +67,43 @@ def sample_clusters(labels: np.ndarray, limit: int) -> np.ndarray:
     return grouped[np.argsort(share_before, kind='stable')[:limit]]
 
 
-def _project(embeddings: np.ndarray) -> np.ndarray:
+def place(embeddings: np.ndarray, rows: np.ndarray) -> np.ndarray:
+    """Return the (R, 2) positions of some rows, on a map that does not depend on which they are.
+
+    A fixed sample is projected, which is cached. Every other image lies among its neighbours.
+    """
+    projected = spread_rows(len(embeddings), MAX_PROJECTED)
+    points = unit_rows(embeddings[projected].astype(np.float32))
+    key, store = keys_of([hashlib.sha256(points.data).digest()]), VectorStore('maps')
+    layout = next((found[0] for _, found in store.read(key)), None)
+    if layout is None:
+        store.write(key, (layout := _project(points))[None])
+    centre = points.mean(axis=0)
+    visitors = unit_rows(unit_rows(embeddings[rows].astype(np.float32)) - centre)
+    around = layout[nearest(visitors, unit_rows(points - centre), min(3, len(points)))]
+    # Towards the second and third neighbour, but not far, since those may be on another island.
+    pull = (around.mean(axis=1) - around[:, 0]).clip(-1.5, 1.5) * ~np.isin(rows, projected)[:, None]
+    return (around[:, 0] + pull).round(1)
+
+
+def _project(points: np.ndarray) -> np.ndarray:
     # Copies share a point: t-SNE cannot start from embeddings that are all the same.
-    distinct, copies = np.unique(
-        normalize(embeddings.astype(np.float32)), axis=0, return_inverse=True
-    )
-    count = len(distinct)
-    if count == 1:
-        return np.full((len(embeddings), 2), 50.0)
+    distinct, copy_of = distinct_rows(points)
+    if (count := len(distinct)) == 1:
+        return np.full((len(points), 2), 50.0)
     if count <= 3:
         layout = np.array([[0.0, 1.0], [2.0, 0.0], [4.0, 1.0]])[:count]
     else:
-        reduced = PCA(min(50, *distinct.shape), random_state=0).fit_transform(distinct)
+        # It takes a second to import, which a run with a cached map need not spend.
+        from sklearn.manifold import TSNE
+
+        centred = points[distinct] - points[distinct].mean(axis=0)
+        reduced = centred @ principal_axes(centred, min(50, points.shape[1]))
         # Fewer and coarser steps than the defaults: the map is a picture, not a measurement.
         tsne = TSNE(perplexity=min(20, (count - 1) / 3), max_iter=500, angle=0.8, random_state=0)
         layout = tsne.fit_transform(reduced).astype(float)
-    return minmax_scale(layout, (_MARGIN, 100 - _MARGIN))[copies.ravel()].round(1)
+    layout = (layout - layout.min(axis=0)) / np.ptp(layout, axis=0).clip(min=1e-9)
+    return (_MARGIN + (100 - 2 * _MARGIN) * layout)[np.searchsorted(distinct, copy_of)]
 
 
 def _central_point(cloud: np.ndarray) -> np.ndarray:

@@ -1,15 +1,16 @@
 """Choose the most and least typical images of each cluster, and make their thumbnails."""
 
 import base64
-from collections.abc import Callable, Sequence
-from concurrent.futures import ThreadPoolExecutor
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass
 from io import BytesIO
 from typing import Literal, NamedTuple
 
 import numpy as np
-from PIL import Image, ImageOps
+from PIL import Image
 from tqdm import tqdm
+
+from focus_mm.utils.threads import map_ahead
 
 MAX_GALLERIES = 500
 MAX_DETAILED_GALLERIES = 100
@@ -21,7 +22,8 @@ class ClusterInfo(NamedTuple):
     name: str
     status: Literal['known', 'novel']
     nearest_known: str | None
-    """None when no labelled images were given."""
+    """None when no class is known."""
+    suggestion: str = ''
 
 
 class _Detail(NamedTuple):
@@ -48,11 +50,11 @@ class Gallery:
 
 
 def choose_galleries(
-    labels: np.ndarray, confidence: np.ndarray, clusters: Sequence[ClusterInfo]
+    labels: np.ndarray, confidence: np.ndarray, clusters: Mapping[int, ClusterInfo]
 ) -> list[Gallery]:
     """Return the galleries of the largest clusters, largest first."""
-    sizes = np.bincount(labels, minlength=len(clusters))
-    largest = np.argsort(-sizes, kind='stable')[:MAX_GALLERIES].tolist()
+    ids, sizes = np.unique(labels, return_counts=True)
+    largest = ids[np.argsort(-sizes, kind='stable')[:MAX_GALLERIES]].tolist()
     detail = _detail(len(largest))
     galleries = []
     for label in largest:
@@ -64,28 +66,29 @@ def choose_galleries(
     return galleries
 
 
-def make_thumbnails(
-    galleries: Sequence[Gallery], load_image: Callable[[int], Image.Image]
-) -> dict[int, str | None]:
-    """Map each image of the galleries to a data URI, or to None if it no longer loads."""
-    side = _detail(len(galleries)).thumbnail_side
+def thumbnail_side(galleries: Sequence[Gallery]) -> int:
+    return _detail(len(galleries)).thumbnail_side
 
-    def thumbnail(index: int) -> str | None:
+
+def make_thumbnails(
+    rows: Sequence[int], side: int, load_image: Callable[[int], Image.Image]
+) -> list[str | None]:
+    """Return a data URI for each image, or None for one that no longer loads."""
+
+    def thumbnail(row: int) -> str | None:
         try:
-            image = load_image(index)
+            image = load_image(row)
         except (OSError, ValueError):
             # A file that was removed during a long run should not cost the whole report.
             return None
-        buffer = BytesIO()
-        ImageOps.fit(image, (side, side)).save(buffer, 'WEBP', quality=70, method=2)
-        return f'data:image/webp;base64,{base64.b64encode(buffer.getvalue()).decode()}'
+        # Whole, since the encoders see it whole.
+        buffer, whole = BytesIO(), image.copy()
+        whole.thumbnail((side, side), Image.Resampling.HAMMING)
+        whole.save(buffer, 'JPEG', quality=70)
+        return f'data:image/jpeg;base64,{base64.b64encode(buffer.getvalue()).decode()}'
 
-    indices = [index for gallery in galleries for index in gallery.typical + gallery.atypical]
-    # Few threads, as each may hold a full-size photo.
-    with ThreadPoolExecutor(max_workers=4) as pool:
-        uris = pool.map(thumbnail, indices)
-        progress = tqdm(uris, 'Thumbnails', len(indices), leave=False, disable=None, delay=1)
-        return dict(zip(indices, progress, strict=True))
+    uris = map_ahead(thumbnail, rows)
+    return list(tqdm(uris, 'Thumbnails', len(rows), leave=False, disable=None, delay=1))
 
 
 def _detail(num_galleries: int) -> _Detail:

@@ -2,16 +2,28 @@
 
 from collections.abc import Callable, Mapping, Sequence
 from pathlib import Path
+from typing import Protocol
 
 import jinja2
 import numpy as np
-from PIL import Image
 
 from .embedding_map import lay_out_map
-from .galleries import ClusterInfo, choose_galleries, make_thumbnails
+from .galleries import ClusterInfo, choose_galleries, thumbnail_side
 from .search_chart import SearchEvidence, lay_out_search
 
 MAX_SKIPPED = 500
+
+
+class Judgement(Protocol):
+    @property
+    def grade(self) -> str:
+        """``good``, ``mixed`` or ``poor``."""
+
+    @property
+    def reasons(self) -> Sequence[str]: ...
+
+    @property
+    def next_step(self) -> str: ...
 
 
 def write_report(
@@ -21,12 +33,12 @@ def write_report(
     embeddings: np.ndarray,
     labels: np.ndarray,
     confidence: np.ndarray,
-    clusters: Sequence[ClusterInfo],
-    load_image: Callable[[int], Image.Image],
+    clusters: Mapping[int, ClusterInfo],
+    thumbnails: Callable[[Sequence[int], int], Sequence[str | None]],
     facts: Mapping[str, str],
+    verdict: Judgement,
     search: SearchEvidence | None,
     skipped: Sequence[tuple[str, str]],
-    map_cache: Path | None = None,
 ) -> None:
     """Write the page that shows a clustering of N images.
 
@@ -36,15 +48,15 @@ def write_report(
         file: The HTML file to write.
         paths: The name to show for each image.
         embeddings: (N, D), for the map.
-        labels: (N,) index into ``clusters``.
-        confidence: (N,) from 0 to 1, higher for an image that is typical of its cluster.
+        labels: (N,) keys of ``clusters``.
+        confidence: (N,) from 0 to 1, the chance that an image is in the right cluster.
         clusters: The name and status of each cluster.
-        load_image: Returns image ``i`` as RGB. Called from several threads, and only for the
-            images that are shown. An ``OSError`` or ``ValueError`` leaves a marked gap.
+        thumbnails: Given the rows that are shown and a side, it returns what ``make_thumbnails``
+            does. None leaves a marked gap.
         facts: Further lines of the summary, such as the folder and the model.
+        verdict: How far the result can be trusted.
         search: How the number of clusters was estimated, or None if it was given.
         skipped: The path of each file that was left out, and the reason.
-        map_cache: A folder in which to remember the map for the next report of these images.
     """
     if not 0 < len(paths) == len(embeddings) == len(labels) == len(confidence):
         raise ValueError(
@@ -52,23 +64,25 @@ def write_report(
             f'{len(paths)} paths, {len(embeddings)} embeddings, {len(labels)} labels and '
             f'{len(confidence)} confidences.'
         )
-    if labels.min() < 0 or labels.max() >= len(clusters):
-        raise ValueError(f'Labels must lie between 0 and {len(clusters) - 1}, one per cluster.')
+    if not np.isin(labels, list(clusters)).all():
+        raise ValueError('Every label must be a key of clusters.')
 
     galleries = choose_galleries(labels, confidence, clusters)
-    is_known = np.array([cluster.status == 'known' for cluster in clusters])
+    known = [label for label, cluster in clusters.items() if cluster.status == 'known']
+    shown = [row for gallery in galleries for row in gallery.typical + gallery.atypical]
     to_pin = [gallery.label for gallery in galleries]
     page = _template().render(
         paths=paths,
         confidence=confidence,
         clusters=clusters,
         facts=facts,
-        has_reference=is_known.any() or any(cluster.nearest_known for cluster in clusters),
-        num_known=int(is_known.sum()),
-        num_known_images=int(is_known[labels].sum()),
+        verdict=verdict,
+        has_reference=bool(known) or any(cluster.nearest_known for cluster in clusters.values()),
+        num_known=len(known),
+        num_known_images=int(np.isin(labels, known).sum()),
         galleries=galleries,
-        thumbnails=make_thumbnails(galleries, load_image),
-        embedding_map=lay_out_map(embeddings, labels, to_pin, map_cache),
+        thumbnails=dict(zip(shown, thumbnails(shown, thumbnail_side(galleries)), strict=True)),
+        embedding_map=lay_out_map(embeddings, labels, to_pin),
         search=search,
         chart=None if search is None else lay_out_search(search, len(clusters)),
         skipped=skipped[:MAX_SKIPPED],

@@ -8,7 +8,7 @@ from mmengine.dataset import Compose
 from PIL import Image
 
 from focus_mm.analysis.observation import Subject, observe
-from focus_mm.apis import DiscoveryInferencer, train
+from focus_mm.apis import train
 from focus_mm.cli import main
 from focus_mm.engine.config.completion import drop_validation
 from focus_mm.engine.loading import load_trained
@@ -114,7 +114,8 @@ def test_observations_are_the_models_own_even_when_frozen_blocks_differ(twins, r
         )
 
     seen, head = together['first'], subjects['first'].model.head
-    expected = DiscoveryInferencer(pretrained=twins[0], amp=False).embed(files).embeddings
+    loaded = load_trained(twins[0], amp=False)
+    expected = loaded.embed(torch.stack([loaded.view(file) for file in files]))
     np.testing.assert_allclose(seen.embedding, expected, atol=1e-5)
     np.testing.assert_allclose(seen.attention.sum(1), 1, atol=1e-5)
     chances = head.classify(torch.from_numpy(expected)).softmax(-1).detach().numpy()

@@ -6,7 +6,7 @@ import scipy.linalg
 import torch
 import torchvision
 
-from focus_mm.utils.errors import InputError
+from focus_mm.errors import InputError
 
 pytest.importorskip('torch_fidelity')
 torchmetrics = pytest.importorskip('torchmetrics.image')

@@ -50,11 +50,13 @@ def test_any_name_and_a_class_of_one_image_work_in_every_command(
     assert 'Traceback' not in capfd.readouterr().err
 
 
-def test_a_broken_target_is_named_before_the_first_step(tmp_path, config, data_root, refusal):
+def test_a_broken_target_is_listed_and_training_goes_on(tmp_path, config, data_root):
     root = shutil.copytree(data_root, tmp_path / 'data')
     (root / 'night/red/3.png').write_text('not an image')
-    assert 'night/red/3.png' in refusal('train', config, '--data-root', root)
-    assert not list_checkpoints(tmp_path / 'work')
+    run('train', config, '--data-root', root)
+    assert list_checkpoints(tmp_path / 'work')
+    listed = min(tmp_path.glob('work/*/skipped.csv')).read_text().splitlines()
+    assert len(listed) == 2 and 'night/red/3.png' in listed[1]
 
 
 def test_a_machine_without_libgl_gets_the_command_that_mends_it(config, refusal, monkeypatch):

@@ -9,7 +9,7 @@ from focus_mm.datasets.class_names import (
     name_keys,
     subfolders,
 )
-from focus_mm.utils.errors import InputError
+from focus_mm.errors import InputError
 
 
 def test_a_sign_tells_classes_apart_and_a_separator_does_not():

@@ -8,7 +8,7 @@ from focus_mm.datasets import TriDomainDataset, folders
 from focus_mm.datasets.class_names import subfolders
 from focus_mm.datasets.folders import OUTPUT_MARKER, find_images, scan_folder
 from focus_mm.datasets.images import formats
-from focus_mm.utils.errors import InputError
+from focus_mm.errors import InputError
 
 
 def touch(root, *names):

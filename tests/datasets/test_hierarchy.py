@@ -2,7 +2,7 @@ import pytest
 
 from focus_mm.datasets.benchmarks import load_benchmark
 from focus_mm.datasets.hierarchy import find_hierarchy, read_hierarchy
-from focus_mm.utils.errors import InputError
+from focus_mm.errors import InputError
 
 CLASSES = ['002.Laysan_Albatross', 'fish crow', 'Blue_Jay']
 PLAIN = (

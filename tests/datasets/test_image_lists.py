@@ -10,7 +10,7 @@ from focus_mm.cli import main
 from focus_mm.datasets.benchmarks import load_benchmark
 from focus_mm.datasets.preparation import prepare_dataset
 from focus_mm.datasets.preparation.image_lists import list_domains
-from focus_mm.utils.errors import InputError
+from focus_mm.errors import InputError
 
 CARS = dataclasses.replace(
     load_benchmark('compcars'), classes=['1', '2'], domains=dict(web=3, surveillance=2)

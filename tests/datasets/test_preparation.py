@@ -13,7 +13,7 @@ from focus_mm.cli import main
 from focus_mm.datasets.benchmarks import load_benchmark
 from focus_mm.datasets.folders import OUTPUT_MARKER
 from focus_mm.datasets.preparation import prepare_dataset
-from focus_mm.utils.errors import InputError
+from focus_mm.errors import InputError
 
 HUMMER, ACURA = 'AM General Hummer SUV 2000', 'Acura RL Sedan 2012'
 RAM = 'Ram C/V Cargo Van Minivan 2012'

@@ -11,7 +11,7 @@ from focus_mm.datasets import Draw, RandomViews, TriDomainDataset, ViewSampler, 
 from focus_mm.datasets.benchmarks import load_benchmark
 from focus_mm.datasets.class_names import name_key
 from focus_mm.datasets.preparation.listing import prepared_folder
-from focus_mm.utils.errors import InputError
+from focus_mm.errors import InputError
 
 CARS = load_benchmark('stanford_cars').classes
 

@@ -7,8 +7,8 @@ import torch
 from focus_mm import apis
 from focus_mm.engine.checkpoints import list_checkpoints, read_checkpoint
 from focus_mm.engine.loading import load_trained
+from focus_mm.errors import InputError
 from focus_mm.models import CategoryDiscoverer
-from focus_mm.utils.errors import InputError
 
 
 def stop_in_third_epoch(runner):

@@ -46,7 +46,7 @@ def test_a_config_is_what_its_name_says(name):
 
 
 @pytest.mark.parametrize(
-    'name', [name for name in shipped_configs() if not re.search('^vit|digits', name)]
+    'name', [name for name in shipped_configs() if not re.search('^vit|pictograms', name)]
 )
 def test_a_config_states_the_sizes_of_its_benchmark(name):
     cfg = load_config(name)

@@ -7,7 +7,7 @@ import torch
 
 from focus_mm.datasets.images import read_image
 from focus_mm.engine.loading import load_pretrained, load_trained
-from focus_mm.utils.errors import InputError
+from focus_mm.errors import InputError
 
 
 def test_a_checkpoint_embeds_its_reference_images_as_training_did(checkpoint, data_root):

@@ -7,7 +7,7 @@ from focus_mm.cli import main
 from focus_mm.datasets import TriDomainDataset
 from focus_mm.datasets.folders import scan_folder
 from focus_mm.engine.checkpoints import list_checkpoints
-from focus_mm.utils.errors import InputError
+from focus_mm.errors import InputError
 
 QUICK = {'train_cfg.max_epochs': 1, 'val_evaluator.protocols': 'kmeans'}
 

@@ -19,9 +19,9 @@ from focus_mm.engine.config.completion import drop_validation, without_pretraine
 from focus_mm.engine.config.files import shipped_configs
 from focus_mm.engine.loading import load_trained
 from focus_mm.engine.runner import FocusRunner
+from focus_mm.errors import InputError
 from focus_mm.models.backbones import backbone_config
 from focus_mm.registry import REGISTRIES
-from focus_mm.utils.errors import InputError
 from focus_mm.utils.settings import typed_settings
 
 TOOLS = Path(mmpretrain.__file__).parent / '.mim/tools'

@@ -2,7 +2,7 @@ import pytest
 
 from focus_mm import apis
 from focus_mm.engine.checkpoints import list_checkpoints
-from focus_mm.utils.errors import InputError
+from focus_mm.errors import InputError
 
 
 def test_temperature_is_annealed_over_the_run(tmp_path, make_config, with_hook):

@@ -12,7 +12,7 @@ from focus_mm.evaluation import ClusteringMetric, domain_metric
 from focus_mm.methods.cfsg import GranularityNeck, TimmBranches
 from focus_mm.models.losses.distributed import join_batch_norms
 from focus_mm.registry import RUNNERS
-from focus_mm.utils.errors import InputError
+from focus_mm.errors import InputError
 from focus_mm.utils.locks import sole_use
 from focus_mm.utils.processes import from_all_processes, share_in_folder
 

@@ -6,8 +6,8 @@ import pytest
 import torch
 from sklearn.cluster import KMeans
 
+from focus_mm.errors import InputError
 from focus_mm.evaluation import ClusteringMetric, score_clusters
-from focus_mm.utils.errors import InputError
 
 
 def test_one_match_serves_old_and_new():

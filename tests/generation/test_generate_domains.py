@@ -12,11 +12,11 @@ from PIL import Image
 from focus_mm.cli import main
 from focus_mm.datasets import TriDomainDataset
 from focus_mm.datasets.folders import find_images
+from focus_mm.errors import InputError
 from focus_mm.generation import Filters, Shard, generate_domains
 from focus_mm.generation.backend import BadOutputError
 from focus_mm.generation.destination import Destination
 from focus_mm.generation.source import Source
-from focus_mm.utils.errors import InputError
 
 BOTH = ['painting', 'sketch']
 

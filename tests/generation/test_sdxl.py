@@ -15,10 +15,10 @@ from PIL import Image
 
 from focus_mm.cli import main
 from focus_mm.datasets import TriDomainDataset
+from focus_mm.errors import InputError
 from focus_mm.generation import Sdxl, Shard, generate_domains
 from focus_mm.generation.backend import BadOutputError, Job
 from focus_mm.generation.sdxl_settings import PAPER_PROMPTS
-from focus_mm.utils.errors import InputError
 from focus_mm.utils.seeds import stable_seed
 
 pytestmark = pytest.mark.filterwarnings('ignore::DeprecationWarning:diffusers')

@@ -11,11 +11,11 @@ from torch import nn
 from torch.nn.functional import cross_entropy, normalize
 
 from focus_mm import methods
+from focus_mm.errors import InputError
 from focus_mm.methods.poincare_ball import PoincareBall
 from focus_mm.methods.unit_linear import UnitLinear
 from focus_mm.models import Features, UFAHead, losses
 from focus_mm.models.heads import Batch
-from focus_mm.utils.errors import InputError
 
 CLASSES, WIDTH = 4, 16
 METHODS = dict(

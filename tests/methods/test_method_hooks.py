@@ -6,9 +6,9 @@ import torch
 
 from focus_mm import apis
 from focus_mm.engine.checkpoints import read_checkpoint
+from focus_mm.errors import InputError
 from focus_mm.methods import EpisodeHook
 from focus_mm.methods.cycles import cycle_at
-from focus_mm.utils.errors import InputError
 
 
 def train(make_config, work_dir, method, options):

@@ -6,9 +6,9 @@ from mmpretrain.structures import DataSample
 from torch.nn.functional import cross_entropy, normalize, one_hot
 
 from focus_mm.apis import train
+from focus_mm.errors import InputError
 from focus_mm.methods.regularisers import VAT, CutMix, ManifoldMixUp, MixUp, OutlierExposure
 from focus_mm.registry import MODELS
-from focus_mm.utils.errors import InputError
 
 LABELS = torch.tensor([0, 1, 2, 3])
 SAMPLES = [DataSample().set_gt_label(label) for label in LABELS.tolist()]

@@ -4,9 +4,9 @@ import torch
 from safetensors.torch import save_file
 from timm.models import VisionTransformer
 
+from focus_mm.errors import InputError
 from focus_mm.models.backbones import backbone_config
 from focus_mm.registry import MODELS
-from focus_mm.utils.errors import InputError
 
 
 def build(source, **overrides):

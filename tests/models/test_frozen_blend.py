@@ -3,8 +3,8 @@ import torch
 from torch.nn.functional import cosine_similarity, normalize
 
 from focus_mm.engine.loading import load_pretrained, load_trained
+from focus_mm.errors import InputError
 from focus_mm.models.frozen_blend import FrozenBlend, nearest_neighbour_error
-from focus_mm.utils.errors import InputError
 
 
 def test_the_cosine_of_joined_vectors_is_the_weighted_mean():

@@ -6,10 +6,10 @@ from mmpretrain.structures import DataSample
 from scipy import stats
 from torch.nn.functional import cross_entropy, normalize
 
+from focus_mm.errors import InputError
 from focus_mm.models import CosineClsHead, UFAHead, losses
 from focus_mm.models.heads.class_statistics import ClassStatistics
 from focus_mm.models.heads.outliers import far_outliers, mixed_outliers, tail_outliers
-from focus_mm.utils.errors import InputError
 
 
 @pytest.fixture(autouse=True)

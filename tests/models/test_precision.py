@@ -4,8 +4,8 @@ from mmpretrain.models import VisionTransformer
 from mmpretrain.structures import DataSample
 from torch.nn.functional import cosine_similarity, scaled_dot_product_attention
 
-from focus_mm.apis import DiscoveryInferencer
 from focus_mm.datasets.folders import find_images
+from focus_mm.engine.loading import load_pretrained
 from focus_mm.models.backbones import backbone, backbone_config, discovery_vit
 from focus_mm.models.backbones.attention import attend
 from focus_mm.models.precision import Int8Linear, has_native_int8
@@ -94,11 +94,11 @@ def test_an_int8_row_is_near_the_exact_one_whatever_its_batch():
 )
 def test_the_default_embeddings_are_all_but_exact(shared_data, name, bears_int8):
     files = find_images(shared_data / 'pacs')[::1250]
-    fast = DiscoveryInferencer(name, device='cpu')
+    fast = load_pretrained(name, device='cpu')
     is_int8 = any(isinstance(module, Int8Linear) for module in fast.model.modules())
     assert is_int8 == (bears_int8 and has_native_int8(torch.device('cpu')))
-    exact = DiscoveryInferencer(name, amp=False).embed(files).embeddings
-    assert (fast.embed(files).embeddings * exact).sum(1).min() > 0.995
+    views = torch.stack([fast.view(file) for file in files])
+    assert (fast.embed(views) * load_pretrained(name, amp=False).embed(views)).sum(1).min() > 0.995
 
 
 @pytest.mark.skipif(not torch.cuda.is_available(), reason='needs a GPU')

@@ -5,10 +5,10 @@ import timm
 import torch
 from safetensors.torch import save_file
 
+from focus_mm.errors import InputError
 from focus_mm.models import CategoryDiscoverer, TimmViT
 from focus_mm.models.backbones import backbone_config, swap_backbone
 from focus_mm.registry import MODELS
-from focus_mm.utils.errors import InputError
 
 SMALL = dict(embed_dim=32, depth=3, num_heads=2)
 KINDS = dict(

@@ -3,8 +3,8 @@ import json
 
 import pytest
 
+from focus_mm.errors import InputError
 from focus_mm.sweeps import load_sweep, plan_runs, write_report
-from focus_mm.utils.errors import InputError
 
 
 @pytest.fixture

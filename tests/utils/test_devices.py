@@ -1,8 +1,8 @@
 import pytest
 import torch
 
+from focus_mm.errors import InputError
 from focus_mm.utils.devices import choose_device, fast_dtype
-from focus_mm.utils.errors import InputError
 
 
 @pytest.fixture

@@ -1,6 +1,6 @@
 import pytest
 
-from focus_mm.utils.errors import InputError
+from focus_mm.errors import InputError
 from focus_mm.utils.locks import sole_use
 
 

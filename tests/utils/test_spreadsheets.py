@@ -4,7 +4,7 @@ from pathlib import Path
 
 import pytest
 
-from focus_mm.utils.errors import InputError
+from focus_mm.errors import InputError
 from focus_mm.utils.spreadsheets import (
     cell_to_path,
     path_to_cell,

@@ -2,7 +2,7 @@ from importlib import metadata
 
 import pytest
 
-from focus_mm.utils.errors import InputError
+from focus_mm.errors import InputError
 from focus_mm.utils.versions import check_versions
 
 

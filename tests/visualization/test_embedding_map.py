@@ -32,13 +32,16 @@ def test_of_two_pins_in_one_place_the_earlier_is_kept():
     assert lay_out_map(np.ones((2, 4)), np.array([0, 1]), to_pin=[1, 0]).pins == {1: [50, 50]}
 
 
-def test_the_map_is_remembered_across_clusterings_but_not_across_embeddings(tmp_path):
+def test_the_map_is_remembered_across_clusterings_and_made_again_if_damaged(tmp_path, monkeypatch):
+    monkeypatch.setenv('FOCUS_MM_CACHE', str(tmp_path))
     points = np.random.default_rng(0).normal(size=(30, 4))
 
     def places(embeddings, count):
-        drawn = lay_out_map(embeddings, np.arange(30) % count, [], tmp_path)
+        drawn = lay_out_map(embeddings, np.arange(30) % count, [])
         return sorted(place for cloud in drawn.points.values() for place in cloud)
 
-    assert places(points, 2) == places(points, 3)
-    assert len(list(tmp_path.rglob('output.pkl'))) == 1
-    assert places(points + 1, 2) != places(points, 2)
+    first = places(points, 2)
+    assert places(points, 3) == first
+    (cached,) = tmp_path.rglob('*.npz')
+    cached.write_bytes(cached.read_bytes()[:100])
+    assert places(points, 2) == first != places(points + 1, 2)

@@ -7,6 +7,7 @@ import os
 import re
 import shutil
 import subprocess
+from functools import partial
 from io import BytesIO
 from types import SimpleNamespace
 
@@ -14,7 +15,14 @@ import numpy as np
 import pytest
 from PIL import Image
 
-from focus_mm.visualization import ClusterInfo, embedding_map, galleries, report, write_report
+from focus_mm.visualization import (
+    ClusterInfo,
+    embedding_map,
+    galleries,
+    make_thumbnails,
+    report,
+    write_report,
+)
 
 MARKUP = '"><script>alert(1)</script><img src=x>{{ 7 * 7 }}&amp;'
 
@@ -28,8 +36,8 @@ def blobs(sizes):
         embeddings=rng.normal(rng.normal(size=(len(sizes), 8))[labels], 0.05),
         labels=labels,
         confidence=np.linspace(0, 1, len(labels)),
-        clusters=[ClusterInfo(f'group {label}', 'novel', None) for label in range(len(sizes))],
-        load_image=lambda index: Image.new('L', (30, 20), 8 * index % 256).convert('RGB'),
+        clusters={n: ClusterInfo(f'group {n}', 'novel', None) for n in range(len(sizes))},
+        verdict=SimpleNamespace(grade='good', reasons=['Sure.'], next_step='Export.'),
         facts={'Folder': 'photos'},
         search=None,
         skipped=[],
@@ -52,8 +60,14 @@ def shown_images(page):
 
 @pytest.fixture
 def render(tmp_path):
-    def write_and_read(sizes, **changes):
-        write_report(tmp_path / 'report.html', **blobs(sizes) | changes)
+    def grey(index):
+        return Image.new('L', (30, 20), 8 * index % 256).convert('RGB')
+
+    def write_and_read(sizes, load_image=grey, **changes):
+        if isinstance(changes.get('clusters'), list):
+            changes['clusters'] = dict(enumerate(changes['clusters']))
+        thumbnails = partial(make_thumbnails, load_image=load_image)
+        write_report(tmp_path / 'report.html', thumbnails=thumbnails, **blobs(sizes) | changes)
         return (tmp_path / 'report.html').read_text(encoding='utf-8')
 
     return write_and_read
@@ -112,10 +126,12 @@ def test_a_large_run_is_capped_and_says_so(render, monkeypatch):
         assert notice in visible_text(page)
 
 
-@pytest.mark.parametrize('on_bound', [False, True])
-def test_an_estimate_on_a_bound_is_flagged(render, on_bound):
-    text = visible_text(render([1, 1], search=evidence(on_bound=on_bound)))
-    assert ('lies on a bound of the search' in text) == on_bound
+def test_the_verdict_and_the_suggestions_are_shown(render):
+    verdict = SimpleNamespace(grade='poor', reasons=['One.', MARKUP], next_step='Label some.')
+    clusters = {7: ClusterInfo('novel_7', 'novel', None, 'cat, kitty')}
+    text = visible_text(render([2], verdict=verdict, clusters=clusters, labels=np.array([7, 7])))
+    assert f'Verdict: poor One. {MARKUP} Next: Label some.' in text
+    assert 'Cluster 7 · 2 images · looks like: cat, kitty' in text
 
 
 def test_the_chart_sorts_candidates_and_omits_those_without_a_score(render):
@@ -156,7 +172,10 @@ def test_markup_and_undecodable_names_stay_text(render):
 
 @pytest.mark.parametrize(
     ('changes', 'cause'),
-    [({'paths': ['a.jpg']}, 'Got 1 paths, 2 embeddings'), ({'labels': np.array([0, 1])}, 'Labels')],
+    [
+        ({'paths': ['a.jpg']}, 'Got 1 paths, 2 embeddings'),
+        ({'labels': np.array([0, 1])}, 'Every label'),
+    ],
 )
 def test_arguments_that_disagree_are_refused(render, changes, cause):
     with pytest.raises(ValueError, match=cause):

@@ -13,7 +13,8 @@ from pathlib import Path
 
 from PIL import Image
 
-from focus_mm.utils.errors import InputError
+from focus_mm.errors import InputError
+from focus_mm.utils.code_digests import digest_code
 from focus_mm.utils.threads import map_ahead
 
 from .appearance import as_viewed
@@ -75,9 +76,7 @@ def reader_version() -> str:
     """Digest the code and the libraries that decide the pixels, for the key of a cache."""
     from importlib.metadata import PackageNotFoundError, version
 
-    digest = hashlib.sha256()
-    for source in sorted(Path(__file__).parent.glob('*.py')):
-        digest.update(source.read_bytes())
+    digest = hashlib.sha256(digest_code(Path(__file__).parent.glob('*.py')).encode())
     for library in ('pillow', HEIF_LIBRARY, 'imagecodecs', 'tifffile', 'rawpy'):
         with suppress(PackageNotFoundError):
             digest.update(f'{library} {version(library)}'.encode())

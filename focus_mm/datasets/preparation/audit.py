@@ -8,7 +8,7 @@ from tqdm.contrib.concurrent import thread_map
 
 from focus_mm.datasets.benchmarks import Benchmark
 from focus_mm.datasets.images import UnreadableImageError, read_image
-from focus_mm.utils.errors import InputError, name_some
+from focus_mm.errors import InputError, name_some
 
 from .listing import Listing, SourceImage
 

@@ -6,7 +6,7 @@ from pathlib import Path
 
 from focus_mm.datasets.folders import is_litter, is_our_output
 from focus_mm.datasets.generated import MANIFEST
-from focus_mm.utils.errors import InputError
+from focus_mm.errors import InputError
 from focus_mm.utils.spreadsheets import read_text
 
 # Enough for the parent of a mirror that doubles its folders: parent/mirror/name/name/data/file.

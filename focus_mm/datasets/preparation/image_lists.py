@@ -11,7 +11,7 @@ from typing import NamedTuple
 from focus_mm.datasets.benchmarks import Benchmark
 from focus_mm.datasets.class_names import name_key
 from focus_mm.datasets.folders import scan_folder
-from focus_mm.utils.errors import InputError
+from focus_mm.errors import InputError
 
 from .download import find, is_downloaded, not_found, read_pairs, two_copies
 from .listing import ClassIndex, Listing, SourceImage

@@ -5,7 +5,7 @@ from dataclasses import dataclass, field
 from pathlib import Path
 
 from focus_mm.datasets.class_names import name_key
-from focus_mm.utils.errors import InputError
+from focus_mm.errors import InputError
 
 
 @dataclass(frozen=True)

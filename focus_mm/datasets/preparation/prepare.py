@@ -9,7 +9,7 @@ from pathlib import Path
 from focus_mm.datasets import hierarchy
 from focus_mm.datasets.benchmarks import Benchmark
 from focus_mm.datasets.generated import MANIFEST
-from focus_mm.utils.errors import InputError, check_choice
+from focus_mm.errors import InputError, check_choice
 from focus_mm.utils.files import atomic_path, check_writable
 
 from .aircraft import list_aircraft

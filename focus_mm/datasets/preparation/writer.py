@@ -11,7 +11,7 @@ from tqdm.contrib.concurrent import thread_map
 
 from focus_mm.datasets.folders import find_images
 from focus_mm.datasets.images import UnreadableImageError, read_image
-from focus_mm.utils.errors import InputError, name_some
+from focus_mm.errors import InputError, name_some
 
 from .listing import SourceImage
 

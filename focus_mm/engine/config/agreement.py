@@ -9,7 +9,7 @@ from typing import Any
 
 from focus_mm.datasets import TriDomainDataset
 from focus_mm.datasets.class_names import name_key
-from focus_mm.utils.errors import InputError
+from focus_mm.errors import InputError
 from focus_mm.utils.settings import flatten
 
 from .components import class_of

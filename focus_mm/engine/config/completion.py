@@ -13,9 +13,9 @@ from mmengine import Config
 
 from focus_mm.datasets import TriDomainDataset
 from focus_mm.datasets.views import Views
+from focus_mm.errors import InputError
 from focus_mm.models import CategoryDiscoverer, ViewPreprocessor
 from focus_mm.registry import DATASETS, TRANSFORMS
-from focus_mm.utils.errors import InputError
 from focus_mm.utils.settings import arguments_of
 
 from .components import class_of, registered_types

@@ -8,8 +8,8 @@ import mmpretrain.registry  # noqa: F401 (so that its registries stand beside ou
 from mmengine.registry import Registry
 from mmengine.runner import EpochBasedTrainLoop
 
+from focus_mm.errors import InputError, check_choice
 from focus_mm.registry import MODELS, REGISTRIES
-from focus_mm.utils.errors import InputError, check_choice
 from focus_mm.utils.settings import arguments_of, typed_settings
 
 # mmengine takes these out before it calls the class.

@@ -12,7 +12,7 @@ from mmengine import Config
 from mmengine.runner import Runner
 from mmengine.utils import import_modules_from_strings
 
-from focus_mm.utils.errors import InputError, check_choice
+from focus_mm.errors import InputError, check_choice
 
 from .completion import LOADERS, OF_ONE_LOADER, uses_our_dataset
 

@@ -11,8 +11,8 @@ from mmengine.dist import master_only
 from mmengine.hooks import Hook
 from mmengine.runner import Runner
 
+from focus_mm.errors import InputError
 from focus_mm.registry import HOOKS
-from focus_mm.utils.errors import InputError
 from focus_mm.utils.files import atomic_path, remove_drafts
 from focus_mm.utils.own_files import replacing_own
 from focus_mm.utils.state_dicts import describe_mismatch

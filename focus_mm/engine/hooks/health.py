@@ -7,8 +7,8 @@ import torch
 from mmengine.hooks import Hook
 from mmengine.runner import Runner
 
+from focus_mm.errors import InputError
 from focus_mm.registry import HOOKS
-from focus_mm.utils.errors import InputError
 
 from .log import is_logged_step
 

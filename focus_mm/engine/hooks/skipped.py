@@ -7,8 +7,8 @@ from mmengine.dist import master_only
 from mmengine.hooks import Hook
 from mmengine.runner import Runner
 
+from focus_mm.errors import name_some
 from focus_mm.registry import HOOKS
-from focus_mm.utils.errors import name_some
 from focus_mm.utils.spreadsheets import as_text, write_table
 
 

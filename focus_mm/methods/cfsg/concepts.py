@@ -7,7 +7,7 @@ import numpy as np
 from scipy.stats import spearmanr
 from sklearn.metrics.pairwise import cosine_similarity
 
-from focus_mm.utils.errors import InputError
+from focus_mm.errors import InputError
 
 
 class ConceptComparison(NamedTuple):

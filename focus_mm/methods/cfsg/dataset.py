@@ -5,8 +5,8 @@ from typing import Any, ClassVar
 
 from focus_mm.datasets.splits import ClassSplit, is_held_out
 from focus_mm.datasets.tri_domain import Record, TriDomainDataset
+from focus_mm.errors import InputError
 from focus_mm.registry import DATASETS
-from focus_mm.utils.errors import InputError
 
 
 @DATASETS.register_module()

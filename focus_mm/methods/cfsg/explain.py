@@ -9,7 +9,7 @@ import numpy as np
 from focus_mm.datasets.class_names import name_keys
 from focus_mm.engine.loading import build_trusted
 from focus_mm.engine.output_folders import prepare_figure_folder
-from focus_mm.utils.errors import check_choice
+from focus_mm.errors import check_choice
 from focus_mm.utils.own_files import replacing_own
 
 from .concept_maps import draw_concept_maps

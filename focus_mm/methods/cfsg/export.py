@@ -11,8 +11,8 @@ from mmpretrain.models import ImageClassifier
 from focus_mm.engine.checkpoints import Checkpoint, load_own_weights, read_checkpoint
 from focus_mm.engine.config.components import class_of
 from focus_mm.engine.loading import build_trusted, trusted_settings
+from focus_mm.errors import InputError, check_choice
 from focus_mm.utils.devices import choose_device
-from focus_mm.utils.errors import InputError, check_choice
 from focus_mm.utils.files import atomic_path
 
 from .backbone import TimmBranches

@@ -11,12 +11,12 @@ from torch import Tensor, nn
 from torch.nn.functional import cross_entropy, linear
 
 from focus_mm.datasets.hierarchy import find_hierarchy
+from focus_mm.errors import InputError, check_choice
 from focus_mm.models.heads.class_statistics import ClassStatistics
 from focus_mm.models.hooked import SCHEDULE_HOOK, set_by_hook
 from focus_mm.models.labels import labels_on
 from focus_mm.models.losses import gather_batch
 from focus_mm.registry import MODELS
-from focus_mm.utils.errors import InputError, check_choice
 
 from . import levels, losses
 

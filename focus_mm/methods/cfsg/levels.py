@@ -4,8 +4,8 @@ from typing import Any
 
 from focus_mm.datasets.benchmarks import load_benchmark
 from focus_mm.engine.config.components import class_of
+from focus_mm.errors import InputError
 from focus_mm.registry import MODELS
-from focus_mm.utils.errors import InputError
 from focus_mm.utils.settings import arguments_of
 
 from .backbone import TimmBranches

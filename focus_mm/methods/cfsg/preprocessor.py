@@ -4,10 +4,10 @@ from typing import Any
 
 import torch
 
+from focus_mm.errors import InputError
 from focus_mm.models.augmentation import SUITES, augment_
 from focus_mm.models.preprocessor import ViewPreprocessor
 from focus_mm.registry import MODELS
-from focus_mm.utils.errors import InputError
 
 
 @MODELS.register_module()

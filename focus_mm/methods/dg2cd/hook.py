@@ -18,8 +18,8 @@ from focus_mm.clustering.scores import matched_share
 from focus_mm.engine.checkpoints import Checkpoint
 from focus_mm.engine.hooks.source import embed_draws
 from focus_mm.engine.hooks.unwrap import bare_model
+from focus_mm.errors import InputError
 from focus_mm.registry import HOOKS, MODELS
-from focus_mm.utils.errors import InputError
 from focus_mm.utils.seeds import stable_seed
 
 from ..cycles import cycle_at

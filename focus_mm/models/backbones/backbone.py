@@ -6,7 +6,7 @@ from typing import Any, Self
 import torch
 from torch import Tensor, nn
 
-from focus_mm.utils.errors import InputError
+from focus_mm.errors import InputError
 
 from ..records import Normalisation, Tokens
 

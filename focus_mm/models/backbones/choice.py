@@ -4,7 +4,7 @@ from collections.abc import Mapping
 from pathlib import Path
 from typing import Any
 
-from focus_mm.utils.errors import InputError
+from focus_mm.errors import InputError
 
 from .timm_models import describe_repository
 from .timm_weights import ARCHITECTURES, architecture_of, read_vit

@@ -9,8 +9,8 @@ import torch
 from mmpretrain.models import VisionTransformer
 from torch import Tensor, nn
 
+from focus_mm.errors import InputError
 from focus_mm.registry import MODELS
-from focus_mm.utils.errors import InputError
 from focus_mm.utils.state_dicts import describe_mismatch
 
 from ..precision import has_native_int8, quantise_

@@ -7,7 +7,7 @@ import json
 from pathlib import Path
 from typing import Any
 
-from focus_mm.utils.errors import InputError
+from focus_mm.errors import InputError
 
 from ..records import Normalisation
 

@@ -9,8 +9,8 @@ from torch import Tensor, nn
 from torch.nn.functional import scaled_dot_product_attention
 from torch.overrides import TorchFunctionMode
 
+from focus_mm.errors import InputError
 from focus_mm.registry import MODELS
-from focus_mm.utils.errors import InputError
 
 from ..records import Normalisation, Tokens
 from .backbone import Backbone

@@ -6,7 +6,7 @@ from typing import Any
 
 from torch import Tensor
 
-from focus_mm.utils.errors import InputError
+from focus_mm.errors import InputError
 
 _DINOV2 = dict(patch_size=14, layer_scale_init_value=1e-5)
 # mmpretrain's arch 'small' is another network: ViT-S is 'deit-small'.

@@ -6,7 +6,7 @@ import torch
 from mmpretrain.structures import DataSample
 from torch import Tensor
 
-from focus_mm.utils.errors import InputError, check_choice
+from focus_mm.errors import InputError, check_choice
 
 from ..labels import labels_on
 from ..losses import all_min_contrastive, gather_batch, part_diversity

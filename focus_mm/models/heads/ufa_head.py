@@ -7,8 +7,8 @@ import torch
 from mmpretrain.structures import DataSample
 from torch import Tensor
 
+from focus_mm.errors import check_choice
 from focus_mm.registry import MODELS
-from focus_mm.utils.errors import check_choice
 
 from ..losses import (
     energy_hinge,

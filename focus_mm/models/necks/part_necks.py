@@ -6,8 +6,8 @@ import torch
 from torch import Tensor, nn
 from torch.nn.functional import normalize
 
+from focus_mm.errors import InputError
 from focus_mm.registry import MODELS
-from focus_mm.utils.errors import InputError
 
 from ..records import Features, Tokens
 from .cls_neck import projection

@@ -10,7 +10,7 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import NamedTuple
 
-from focus_mm.utils.errors import InputError, name_some
+from focus_mm.errors import InputError, name_some
 
 from .cells import trimmed, unguarded
 

@@ -2,8 +2,8 @@ import numpy as np
 import pytest
 from PIL import Image
 
+from focus_mm.errors import InputError
 from focus_mm.methods.cfsg import ClosedSetDataset, SquashedCenterView
-from focus_mm.utils.errors import InputError
 
 
 def originals(dataset, domain, is_reference=False):

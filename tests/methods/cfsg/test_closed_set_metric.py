@@ -4,10 +4,10 @@ import numpy as np
 import pytest
 import torch
 
+from focus_mm.errors import InputError
 from focus_mm.evaluation import weighted_accuracy
 from focus_mm.methods.cfsg import ClosedSetMetric
 from focus_mm.methods.cfsg.concepts import compare_concepts
-from focus_mm.utils.errors import InputError
 
 
 def sample(domain, right_part, plain=0):

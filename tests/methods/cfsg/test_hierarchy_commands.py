@@ -12,10 +12,10 @@ from mmengine.optim import OptimWrapper
 from focus_mm import apis
 from focus_mm.cli import main
 from focus_mm.engine.checkpoints import read_checkpoint
+from focus_mm.errors import InputError
 from focus_mm.evaluation import weighted_accuracy
 from focus_mm.methods.cfsg import SquashedCenterView
 from focus_mm.methods.cfsg.schedule import InverseDecayLR
-from focus_mm.utils.errors import InputError
 
 TREE = 'blue;cool;any\ngreen;cool;any\nred;warm;any\nyellow;warm;any\nblack;grey;none\n'
 

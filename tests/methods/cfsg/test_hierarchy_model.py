@@ -8,6 +8,7 @@ from mmpretrain.structures import DataSample
 from safetensors.torch import save_file
 from torch.nn.functional import cross_entropy
 
+from focus_mm.errors import InputError
 from focus_mm.methods.cfsg import (
     ClosedSetPreprocessor,
     GranularityNeck,
@@ -16,7 +17,6 @@ from focus_mm.methods.cfsg import (
     losses,
 )
 from focus_mm.methods.cfsg.head import part_sizes
-from focus_mm.utils.errors import InputError
 
 ANCESTORS = [[0, 0, 1, 2], [0, 0, 0, 1]]
 LABELS = [0, 1, 1, 2, 0, 0]

@@ -1,0 +1,159 @@
+"""Measure how well `focus-mm discover` sorts, with its defaults and K estimated, beside two peers.
+
+    python benchmarks/sorting/accuracy.py DATA WORK [--suites NAME ...]
+
+The peers need `pip install umap-learn evoc`. Figures are in per cent.
+"""
+
+import argparse
+import warnings
+from dataclasses import replace
+from itertools import permutations
+
+import numpy as np
+from commands import print_table, run
+from peers import PEERS
+from tasks import EIGHT, PACS, Sets, Task, is_matched, parse_arguments
+from vectors import arrays_of, default_encoders
+
+from focus_mm.discovery.encoders import LIGHT_ENCODER
+
+
+def with_labels(sets: Sets) -> None:
+    rows = {}
+    for name in EIGHT:
+        task = sets.task(name, 0.5)
+        ours, light = (
+            run(task, sets.work / 'run'),
+            run(task, sets.work / 'run', '--backbone', LIGHT_ENCODER),
+        )
+        rows[name] = {
+            'All': ours.all,
+            'Error of K': ours.count_error,
+            'Known named': ours.named,
+            'Novel flagged': ours.flagged,
+            'Confidence less accuracy': ours.overconfidence,
+            'Verdict': ours.verdict,
+            'DINOv2 alone: All': light.all,
+            'Its confidence less accuracy': light.overconfidence,
+            'Its verdict': light.verdict,
+        }
+    print_table('Half of the classes labelled', rows)
+
+
+def without_labels(sets: Sets) -> None:
+    rows = {}
+    for name in EIGHT:
+        task = sets.task(name)
+        ours, light = (
+            run(task, sets.work / 'run'),
+            run(task, sets.work / 'run', '--backbone', LIGHT_ENCODER),
+        )
+        siglip = arrays_of(task, default_encoders()[:1]).embeddings
+        rows[name] = {
+            'All': ours.all,
+            'Error of K': ours.count_error,
+            'Confidence less accuracy': ours.overconfidence,
+            'Verdict': ours.verdict,
+            'DINOv2 alone': light.all,
+            'Its confidence less accuracy': light.overconfidence,
+        } | {
+            peer: 100 * is_matched(task.classes, fit(siglip)).mean() for peer, fit in PEERS.items()
+        }
+    print_table('No labels', rows)
+
+
+def across_domains(sets: Sets) -> None:
+    def scores(task: Task) -> dict[str, float]:
+        ours = run(task, sets.work / 'run')
+        return {
+            'All': ours.all,
+            'Known named': ours.named,
+            'Novel flagged': ours.flagged,
+            'Confidence less accuracy': ours.overconfidence,
+        }
+
+    known = list(sets.files(PACS[0]))[:4]
+    pairs = [sets.across(source, target, known) for source, target in permutations(PACS, 2)]
+    print_table('Whole PACS', {task.name: scores(task) for task in pairs})
+    tasks = (
+        sets.across('Cars-40', 'Cars-40 sketch', list(sets.files('Cars-40'))[:20]),
+        sets.across('Catalogue', 'Groceries', list(sets.files('Catalogue'))[::2]),
+    )
+    print_table('Fine-grained', {task.name: scores(task) for task in tasks}, with_mean=False)
+
+
+def by_names(sets: Sets) -> None:
+    rows, texts = {}, default_encoders()[0].texts
+    for name in EIGHT:
+        classes = list(sets.files(name))
+        task = replace(sets.task(name), listed=classes)
+        phrases = texts.embed([f'a photo of a {each.replace("_", " ")}.' for each in classes])
+        own = (arrays_of(task, default_encoders()[:1]).embeddings @ phrases.T).argmax(axis=1)
+        ours = run(task, sets.work / 'run')
+        half = run(replace(task, listed=classes[: len(classes) // 2]), sets.work / 'run')
+        rows[name] = {
+            'SigLIP 2, image by image': 100 * (np.array(classes)[own] == task.classes).mean(),
+            'Ours': ours.named,
+            'Confidence less accuracy': ours.overconfidence,
+            'Half listed: named': half.named,
+            'Half listed: flagged': half.flagged,
+        }
+    print_table('Class names alone', rows)
+
+
+def all_known(sets: Sets) -> None:
+    def folders(name: str, seed: int) -> dict[str, Task]:
+        task = sets.task(name, 1, 10, seed)
+        return {
+            'Whole': task,
+            'Whole, one example a class': sets.task(name, 1, 1, seed),
+            'Long tail': task.long_tailed(seed),
+            'One class': task.only([task.classes[0]]),
+            '100 images': task.some(100, seed),
+            '10 images': task.some(10, seed),
+            'One image': task.some(1, seed),
+        }
+
+    scores: dict[str, list] = {}
+    for name in EIGHT:
+        for seed in range(1, 9):
+            for kind, task in folders(name, seed).items():
+                # Small folders are drawn more often, so that each kind has enough images.
+                if seed <= 2 or kind in ('One class', '10 images', 'One image'):
+                    points, (examples, labels), _ = arrays_of(task)
+                    nearest = np.array(labels)[(points @ examples.T).argmax(axis=1)]
+                    ours = run(task, sets.work / 'run').named
+                    scores.setdefault(kind, []).append(
+                        (ours, 100 * (nearest == task.classes).mean())
+                    )
+    rows = {
+        kind: dict(zip(['Ours', 'Nearest labelled image'], np.mean(each, axis=0), strict=True))
+        for kind, each in scores.items()
+    }
+    print_table('Every class labelled, mean of the eight sets', rows, with_mean=False)
+
+
+def stability(sets: Sets) -> None:
+    rows = {}
+    for name in EIGHT:
+        rows[name] = {}
+        for kind, task in {'Labels': sets.task(name, 0.5), 'No labels': sets.task(name)}.items():
+            parts = (task.some(int(0.9 * len(task.truth)), seed) for seed in range(10))
+            scores = [run(part, sets.work / 'run').all for part in parts]
+            rows[name] |= {f'{kind}: deviation': np.std(scores), f'{kind}: range': np.ptp(scores)}
+    print_table('All over ten resamples of 90%', rows)
+
+
+SUITES = {
+    suite.__name__: suite
+    for suite in (with_labels, without_labels, across_domains, by_names, all_known, stability)
+}
+
+if __name__ == '__main__':
+    warnings.simplefilter('ignore')
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument('--suites', nargs='+', choices=SUITES, default=list(SUITES))
+    args, sets = parse_arguments(parser)
+    for suite in args.suites:
+        SUITES[suite](sets)

@@ -1,0 +1,80 @@
+"""Measure what answers teach, and how well new images join a result. No labels are given at first.
+
+    python benchmarks/sorting/corrections.py DATA WORK
+
+A script answers the top of `questions.csv` from the truth, in rounds of half an answer a class.
+Accuracy after answers is plain: an image counts only if it has its class's name.
+"""
+
+import argparse
+import csv
+from dataclasses import replace
+
+import numpy as np
+from commands import discover, focus_mm, link, print_table, read_outcome, run, write_answers
+from sklearn.linear_model import LogisticRegression
+from tasks import EIGHT, Sets, Task, parse_arguments
+from vectors import arrays_of
+
+from focus_mm.apis import Result
+
+ROUNDS, SINGLE_IMAGES = 10, 40
+
+
+def answering(task: Task, sets: Sets) -> dict[str, float]:
+    folder, num_classes = sets.work / 'run', len(set(task.classes))
+    paths = discover(task, folder)
+    truth, scores = dict(zip(paths, task.classes, strict=True)), []
+    for step in np.diff(np.arange(ROUNDS + 1) * num_classes // 2):
+        with (folder / 'out/questions.csv').open(newline='') as stream:
+            asked = [row['path'] for row in csv.DictReader(stream)][:step]
+        edits = write_answers(folder / 'answers.csv', {path: truth[path] for path in asked})
+        focus_mm('correct', folder / 'out', edits)
+        scores.append(100 * (read_outcome(task, folder, paths).names == task.classes).mean())
+    points = arrays_of(task).embeddings
+    rows = np.random.default_rng(0).permutation(len(points))[: 5 * num_classes]
+    peer = LogisticRegression(C=100, max_iter=1000).fit(points[rows], task.classes[rows])
+    return {f'{count} a class': scores[2 * count - 1] for count in (1, 2, 3, 5)} | {
+        'Worst fall in a round': max(0.0, -np.diff(scores).min()),
+        '5 random a class, logistic regression': 100 * peer.score(points, task.classes),
+    }
+
+
+def adding(task: Task, sets: Sets) -> dict[str, float]:
+    folder, first = sets.work / 'run', task.some(4 * len(task.truth) // 5)
+    later = {file: name for file, name in task.truth.items() if file not in first.truth}
+    at_once = run(task, folder).all
+    paths = discover(first, folder)
+    new = link(list(later), folder / 'new')
+
+    points, (examples, labels), _ = arrays_of(task)
+    nearest = dict(
+        zip(task.truth, np.array(labels)[(points @ examples.T).argmax(axis=1)], strict=True)
+    )
+    singles = [(path, file) for path, file in zip(new, later, strict=True) if later[file] in labels]
+    singles = [
+        singles[row] for row in np.random.default_rng(0).permutation(len(singles))[:SINGLE_IMAGES]
+    ]
+    ours = []
+    with Result(folder / 'out') as result:
+        for path, file in singles:
+            result.add([folder / 'new' / path])
+            ours.append(result.discovery[-1]['name'] == later[file])
+            result.undo()
+    focus_mm('add', folder / 'out', folder / 'new')
+    paths += [f'../new/{path}' for path in new]
+    return {
+        'All at once': at_once,
+        'A fifth added': read_outcome(replace(task, truth=first.truth | later), folder, paths).all,
+        'One known image added': 100 * np.mean(ours),
+        'Its nearest labelled image': 100 * np.mean([nearest[f] == later[f] for _, f in singles]),
+    }
+
+
+if __name__ == '__main__':
+    _, sets = parse_arguments(argparse.ArgumentParser(description=__doc__))
+    print_table('Answers', {name: answering(sets.task(name), sets) for name in EIGHT})
+    print_table(
+        'Adding, with half of the classes labelled',
+        {name: adding(sets.task(name, 0.5), sets) for name in EIGHT},
+    )

@@ -1,0 +1,38 @@
+import argparse
+from pathlib import Path
+
+from .model_options import add_device_argument, add_import_argument, import_modules
+from .result_options import (
+    add_amp_argument,
+    add_export_arguments,
+    add_result_arguments,
+    check_export_arguments,
+    finish,
+)
+
+TO_CONTINUE = 'The result is as it was. Run the command again to go on.'
+
+
+def add_arguments(parser: argparse.ArgumentParser) -> None:
+    add_result_arguments(parser)
+    parser.add_argument('images', type=Path, help='a folder of new images, or one image')
+    add_export_arguments(parser)
+    add_amp_argument(parser)
+    add_device_argument(parser)
+    add_import_argument(parser)
+
+
+def run(args: argparse.Namespace) -> None:
+    from focus_mm.discovery import Result
+    from focus_mm.utils.memory import keep_freed_memory
+
+    import_modules(args)
+    keep_freed_memory(args.device or 'cpu')
+    with Result(args.results, args.moved) as result, result.held():
+        check_export_arguments(args, args.results, result.discovery.paths)
+        first_new_id = result.discovery.next_id
+        images = [args.images] if args.images.is_file() else args.images
+        count = result.add(images, args.device, args.amp)
+        opened = sum(label >= first_new_id for label in result.discovery.categories)
+        print(f'Added images: {count:,}. New clusters: {opened}.')
+        finish(result, args)

@@ -1,0 +1,35 @@
+"""Estimate the chance that an image is in the right group."""
+
+import numpy as np
+from scipy.special import expit
+
+from . import odds
+from .geometry import group_means
+from .neighbours import nearest_others
+from .scores import evenness, silhouettes
+
+NUM_NEIGHBOURS = 10
+
+
+def confidence_in_groups(points: np.ndarray, labels: np.ndarray) -> np.ndarray:
+    """Return the (N,) chances for (N, D) unit ``points`` in groups that nothing else speaks for."""
+    return expit(odds.RIGHT_GROUP(group_signs(points, labels)))
+
+
+def group_signs(points: np.ndarray, labels: np.ndarray) -> dict[str, np.ndarray]:
+    """Measure how well each image fits its group, and how well the group and the folder hold.
+
+    ``fit`` is the silhouette, and ``backing`` the share of an image's neighbours that are in its
+    group. An image of a small group is asked for no more neighbours than the group has.
+    """
+    backing = np.ones(len(points))
+    if len(points) > 1:
+        neighbours = nearest_others(points, np.arange(len(points)), NUM_NEIGHBOURS)
+        asked = np.arange(neighbours.shape[1]) < (np.bincount(labels)[labels, None] - 1).clip(min=1)
+        backing = ((labels[neighbours] == labels[:, None]) & asked).sum(axis=1) / asked.sum(axis=1)
+    signs = dict(fit=silhouettes(points, labels), backing=backing)
+    for name, values in list(signs.items()):
+        signs[f'group_{name}'] = group_means(values[:, None], labels)[labels, 0]
+        signs[f'folder_{name}'] = np.full(len(values), values.mean())
+    even = evenness(labels)
+    return signs | dict(novel=np.zeros(len(points)), evenness=np.full(len(points), even))

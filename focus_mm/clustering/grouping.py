@@ -1,0 +1,168 @@
+"""Our clusterer: group a sample of the images, and let the others follow their neighbours."""
+
+from dataclasses import dataclass
+
+import numpy as np
+
+from .bursts import find_bursts, one_of_each
+from .count import FEWEST_CLUSTERS, MIN_MEAN_CLUSTER_SIZE, most_clusters, other_levels, search_count
+from .geometry import distinct_rows, group_means, spread_rows, unit_rows
+from .graph import count_pockets
+from .hierarchy import Hierarchy, choose_width
+from .inputs import Examples
+from .neighbours import nearest, nearest_others
+from .repairs import join_twins, part_strangers
+from .results import CountSearch
+from .scores import silhouettes
+from .space import Space, class_space, working_space
+
+# The hierarchy takes quadratic time.
+MAX_SAMPLE = 20_000
+SAMPLED_FOR_EACH_CLASS = 10
+# Counts whose cuts are refined before one is chosen. In a large sample, that changes little.
+NUM_FINALISTS, POINTS_FOR_FINALISTS = 10, 15_000
+# Clusters of N points from one cloud reach a silhouette of about this, divided by the root of N.
+CHANCE_SILHOUETTE = 1.6
+MAX_CHANCE_SILHOUETTE, LARGE_FOLDER = 0.25, 150
+# The mean cosine distance beyond which images are too unlike to be one category.
+WIDEST_CATEGORY = 0.35
+# Tight groups are the categories themselves, if too few of them are left to form any.
+FEWEST_SCENES = 12
+# An image this near to another is that image, embedded in another batch or saved again.
+SAME_IMAGE = 3e-4
+
+
+@dataclass(frozen=True, eq=False)
+class Sample:
+    """The S scenes that stand for N images. Copies and bursts are one scene.
+
+    Attributes:
+        space: Maps an embedding to where ``points`` lie.
+        points: (S, E) unit rows.
+        known: The labelled images, in the same space.
+        scene_of: (N,) each image's row of ``points``, or -1 if it was left out of the sample.
+    """
+
+    space: Space
+    points: np.ndarray
+    known: Examples | None
+    scene_of: np.ndarray
+
+    @property
+    def are_bursts(self) -> bool:
+        return bool((self.scene_of >= 0).sum() >= MIN_MEAN_CLUSTER_SIZE * len(self.points))
+
+
+@dataclass(frozen=True, eq=False)
+class Grouping:
+    """A partition of a sample.
+
+    Attributes:
+        labels: (S,) using each of 0..K-1.
+        space: Maps the sample's points to where the clusters are most distinct.
+        search: The evidence for K, unless that was given.
+    """
+
+    labels: np.ndarray
+    space: Space
+    search: CountSearch | None
+
+
+def take_sample(points: np.ndarray, known: Examples | None, fewest: int, seed: int) -> Sample:
+    """Choose the scenes to cluster among (N, D) unit ``points``: at least ``fewest``, if it can."""
+    space = working_space(points, known)
+    rows = np.sort(np.random.default_rng(seed).permutation(len(points))[: max(MAX_SAMPLE, fewest)])
+    if known is not None:
+        if len(rows) < len(points):
+            # A known class may be too rare for a random sample to hold it.
+            means = unit_rows(group_means(known.points, known.classes))
+            rows = np.union1d(rows, nearest(means, points, SAMPLED_FOR_EACH_CLASS))
+        known = _without_copies(known._replace(points=space(known.points)))
+    distinct, copy_of = distinct_rows(points[rows])
+    mapped = space(points[rows[distinct]])
+    bursts = find_bursts(mapped, known)
+    if bursts.max() + 1 < max(FEWEST_SCENES, 2 * fewest):
+        bursts = np.arange(len(mapped))
+    scene_of = np.full(len(points), -1)
+    scene_of[rows] = bursts[np.searchsorted(distinct, copy_of)]
+    return Sample(space, one_of_each(mapped, bursts), known, scene_of)
+
+
+def group(
+    points: np.ndarray, known: Examples | None, num_clusters: int | None, are_bursts: bool = False
+) -> Grouping:
+    """Cluster (S, E) distinct unit ``points``, into as many clusters as there seem to be.
+
+    If they ``are_bursts`` and form no clusters, each of them is a category.
+    """
+    size, width = points.shape
+    unchanged = Space(np.zeros(width, np.float32), np.eye(width, dtype=np.float32))
+    if num_clusters is None and size <= FEWEST_CLUSTERS:
+        count = size if _mean_distance(points) > WIDEST_CATEGORY else 1
+        search = CountSearch((count,), (0.0,), 'Too few distinct images to compare', True)
+        return Grouping(np.arange(size) % count, unchanged, search)
+    if num_clusters is not None and not 1 < num_clusters < size:
+        return Grouping(np.arange(size) % num_clusters, unchanged, None)
+
+    hierarchy = Hierarchy(points, known)
+    if num_clusters is not None:
+        labels = hierarchy.partition(num_clusters)
+        return Grouping(labels, hierarchy.scale_for(num_clusters).space, None)
+    scores = search_count(hierarchy.score, size)
+    finalists = []
+    num_finalists = np.clip(POINTS_FOR_FINALISTS // size, 1, NUM_FINALISTS)
+    for count in sorted(scores, key=scores.__getitem__, reverse=True)[:num_finalists]:
+        finalists.append(hierarchy.partition(count))
+        scores[count] = hierarchy.rate(finalists[-1])
+    labels = max(finalists, key=lambda labels: scores[labels.max() + 1])
+    count = int(labels.max()) + 1
+    space, others = hierarchy.scale_for(count).space, other_levels(scores, count)
+    is_chance = _is_chance(points, labels)
+    if is_chance and _mean_distance(points) < WIDEST_CATEGORY:
+        labels, others = np.zeros(size, int), (count,)
+    elif is_chance and are_bursts:
+        labels, others = np.arange(size), (count,)
+    else:
+        plain = hierarchy.start(points)
+        labels = join_twins(part_strangers(labels, plain, hierarchy.scale_for(count)), plain)
+    on_bound = labels.max() + 1 in (1, FEWEST_CLUSTERS, most_clusters(size))
+    search = CountSearch(
+        tuple(scores), tuple(scores.values()), hierarchy.criterion, on_bound, others
+    )
+    return Grouping(labels, space, search)
+
+
+def regroup(sample: Sample, clusters: np.ndarray) -> Grouping:
+    """Take over the (N,) ``clusters`` of the images, in a space in which those are distinct."""
+    labels, rows = np.zeros(len(sample.points), int), np.flatnonzero(sample.scene_of >= 0)
+    labels[sample.scene_of[rows]] = clusters[rows]
+    names, labels = np.unique(labels, return_inverse=True)
+    width = choose_width(len(labels), count_pockets(sample.points))
+    return Grouping(
+        labels, class_space(sample.points, Examples(sample.points, labels, names), width), None
+    )
+
+
+def _without_copies(known: Examples) -> Examples:
+    """An example that is given twice would make its class look tighter than it is."""
+    if len(known.points) < 2:
+        return known
+    rows = np.arange(len(known.points))
+    twins = nearest_others(known.points, rows, 1)[:, 0]
+    is_copy = np.vecdot(known.points, known.points[twins]) > 1 - SAME_IMAGE
+    is_copy &= (twins < rows) & (known.classes[twins] == known.classes)
+    return Examples(known.points[~is_copy], known.classes[~is_copy], known.names)
+
+
+def _is_chance(points: np.ndarray, labels: np.ndarray) -> bool:
+    """Tell whether the clusters are no more distinct than those of a single cloud would be."""
+    centred = unit_rows(points - points.mean(axis=0))
+    silhouette = silhouettes(centred, labels, spread_rows(len(points), 3000)).mean()
+    chance = min(CHANCE_SILHOUETTE / np.sqrt(len(points)), MAX_CHANCE_SILHOUETTE)
+    # In a large folder even faint clusters are of use, and one cluster is of none.
+    chance *= min(1, np.sqrt(LARGE_FOLDER / len(points)))
+    return bool(silhouette < chance)
+
+
+def _mean_distance(points: np.ndarray) -> float:
+    return float(points.var(axis=0).sum()) * len(points) / max(len(points) - 1, 1)

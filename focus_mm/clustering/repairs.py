@@ -1,0 +1,57 @@
+"""Undo what a cut of the tree did only for the sake of even sizes."""
+
+import numpy as np
+
+from .geometry import group_means, members_of, membership, unit_rows
+from .hierarchy import Scale
+from .linkage import agglomerate
+
+# Halves are strangers if they share few links, and their means are unlike.
+MOST_SHARED_LINKS, STRANGER_COSINE = 0.02, 0.5
+FEWEST_IN_HALF, PIECES_PER_CLUSTER = 6, 4
+# Two clusters are twins if they are much nearer than others are to their nearest.
+TWIN_COSINE, TWIN_NEARNESS = 0.5, 0.58
+# Only so many images resolve the poses of one class as sharply as they resolve classes.
+TWIN_SIZE = 100
+
+
+def part_strangers(labels: np.ndarray, points: np.ndarray, scale: Scale) -> np.ndarray:
+    """Split each cluster that holds two groups which have nothing to do with each other.
+
+    Args:
+        labels: (N,) at least two clusters.
+        points: (N, E) centred unit rows, which no neighbours have reshaped.
+        scale: The one that the clusters were cut from.
+    """
+    labels = labels.copy()
+    pieces = scale.cut(min(PIECES_PER_CLUSTER * (labels.max() + 1), len(labels)))
+    waiting = members_of(labels)
+    while waiting:
+        own = np.unique(pieces[rows := waiting.pop()], return_inverse=True)[1]
+        halves = agglomerate(group_means(scale.smoothed[rows], own), np.bincount(own)).cut(2)[own]
+        if halves.max() == 0 or np.bincount(halves).min() < FEWEST_IN_HALF:
+            continue
+        links = (membership(halves) @ scale.graph[rows][:, rows] @ membership(halves).T).toarray()
+        is_cut_off = links[0, 1] < MOST_SHARED_LINKS * links.sum(axis=1).min()
+        if is_cut_off and _cosines(points[rows], halves).max() < STRANGER_COSINE:
+            labels[rows[halves == 1]] = labels.max() + 1
+            waiting += [rows[halves == 0], rows[halves == 1]]
+    return labels
+
+
+def join_twins(labels: np.ndarray, points: np.ndarray) -> np.ndarray:
+    """Join two large clusters that are one category, such as faces from the front and the side."""
+    while labels.max() > 1 and len(labels) > TWIN_SIZE * (labels.max() + 1):
+        cosines = _cosines(points, labels)
+        distances = 1.02 - cosines.max(axis=1)
+        if cosines.max() < TWIN_COSINE or distances.min() > TWIN_NEARNESS * np.median(distances):
+            break
+        one, other = np.unravel_index(cosines.argmax(), cosines.shape)
+        labels = np.unique(np.where(labels == one, other, labels), return_inverse=True)[1]
+    return labels
+
+
+def _cosines(points: np.ndarray, labels: np.ndarray) -> np.ndarray:
+    """Return those between the clusters' means, with -1 or less between a cluster and itself."""
+    means = unit_rows(group_means(points, labels))
+    return means @ means.T - 2 * np.eye(len(means))

@@ -1,0 +1,182 @@
+"""Sort images into known classes and novel clusters, with a decision for each image."""
+
+from collections.abc import Mapping
+from dataclasses import dataclass
+
+import numpy as np
+from numpy.typing import ArrayLike
+from scipy.special import expit, logit
+
+from . import odds
+from .by_examples import weigh_examples
+from .by_words import weigh_words
+from .confidence import group_signs
+from .decisions import TINY, combine, decide, meet_count
+from .evidence import Evidence
+from .following import follow
+from .geometry import by_size, group_means, members_of
+from .grouping import SAME_IMAGE, Grouping, Sample, group, regroup, take_sample
+from .inputs import Examples, as_examples, as_points, check_num_clusters
+from .neighbours import nearest
+from .questions import choose_questions
+from .results import CountSearch
+
+
+@dataclass(frozen=True, eq=False)
+class Sorting:
+    """N images in K categories.
+
+    Attributes:
+        labels: (N,) the category of each image, from 0, largest first.
+        names: For each category, its known class, or None if it is novel.
+        nearest: For each category, the known class that it is most like, if there are any.
+        confidence: (N,) an estimate of the chance that an image is in the right category.
+        clusters: (N,) the partition before any class was named. Hand it back to sort again.
+        questions: The rows of the images whose names would teach most, best first.
+        search: The evidence for the number of clusters, unless that was given.
+    """
+
+    labels: np.ndarray
+    names: list[str | None]
+    nearest: list[str | None]
+    confidence: np.ndarray
+    clusters: np.ndarray
+    questions: list[int]
+    search: CountSearch | None
+
+
+def sort_images(
+    embeddings: ArrayLike,
+    known: tuple[ArrayLike, ArrayLike] | None = None,
+    words: Mapping[str, ArrayLike] | None = None,
+    num_clusters: int | None = None,
+    *,
+    clusters: np.ndarray | None = None,
+    seed: int = 0,
+) -> Sorting:
+    """Recognise the known classes among images, and group the others.
+
+    Args:
+        embeddings: (N, D), one row per image. Only the direction of a row counts.
+        known: (M, D) embeddings of labelled images, of any domain, and their M class names. An
+            image that is among them keeps its name.
+        words: Classes that are known by name: for each, the (N,) cosines that an image-text model
+            gives between the images and that name.
+        num_clusters: How many categories there are, known and novel. By default it is estimated.
+        clusters: Those of an earlier result for these images, which saves clustering them again.
+        seed: Chooses the sample, if there are too many images to cluster them all.
+
+    Example:
+        >>> centres = np.eye(16)[:3].repeat([30, 20, 10], axis=0)
+        >>> images = centres + np.random.default_rng(0).normal(0, 0.1, centres.shape)
+        >>> sort_images(images, (images[[0, 1, 30, 31]], ['cat', 'cat', 'dog', 'dog'])).names
+        ['cat', 'dog', None]
+
+    Raises:
+        ValueError: If an input is empty, misshapen or not finite, or K is more than N.
+    """
+    points = as_points(embeddings)
+    examples = None if known is None else as_examples(known, points.shape[1])
+    if num_clusters is not None:
+        check_num_clusters(num_clusters, len(points))
+    sample = take_sample(points, examples, num_clusters or 1, seed)
+    if clusters is None:
+        grouping = group(sample.points, sample.known, num_clusters, sample.are_bursts)
+    else:
+        grouping = regroup(sample, clusters)
+    mapped = grouping.space(sample.points)
+
+    names, evidence = weigh(sample, grouping, words or {})
+    categories = grouping.labels
+    if evidence:
+        categories = decide(evidence.choices, evidence.known, grouping.labels)
+    is_fixed = np.zeros(len(categories), bool)
+    if examples is not None:
+        twins, their_classes = _find_twins(points, examples, sample)
+        is_fixed[twins] = True
+        categories[twins] = np.searchsorted(names, examples.names)[their_classes]
+    used, labels = np.unique(categories, return_inverse=True)
+    classes = np.where(used < len(names), used, -1)
+    if num_clusters is not None:
+        labels, classes = meet_count(mapped, labels, classes, is_fixed, num_clusters)
+
+    signs = row_signs(mapped, labels, classes, evidence)
+    by_source = odds.RIGHT_BY_WORDS if examples is None else odds.RIGHT_BY_EXAMPLES
+    chances = odds.RIGHT_GROUP(signs)
+    if evidence:
+        chances = np.where(classes[labels] < 0, chances, by_source(signs))
+    confidence = np.where(is_fixed, 1, expit(chances))
+    likest = group_means(evidence.choices, labels).argmax(axis=1) if evidence else None
+
+    scenes = choose_questions(mapped, labels, classes < 0, confidence)
+    first_shots = np.unique(sample.scene_of, return_index=True)[1][-len(mapped) :]
+
+    # One pass extends both labellings, as the pair that each scene has.
+    pairs, joint = np.unique(np.stack([labels, grouping.labels]), axis=1, return_inverse=True)
+    joint, confidence = follow(points, sample, grouping.space, joint.ravel(), confidence)
+    labels, all_clusters = pairs[:, joint]
+    order = np.argsort(-np.bincount(labels), kind='stable')
+    return Sorting(
+        labels=by_size(labels),
+        names=[None if label < 0 else str(names[label]) for label in classes[order]],
+        nearest=[None if likest is None else str(names[likest[label]]) for label in order],
+        confidence=confidence,
+        clusters=all_clusters,
+        questions=first_shots[scenes].tolist(),
+        search=grouping.search,
+    )
+
+
+def weigh(
+    sample: Sample, grouping: Grouping, words: Mapping[str, ArrayLike]
+) -> tuple[np.ndarray, Evidence | None]:
+    """Return the sorted names of all known classes, and what speaks for each."""
+    by_examples = by_words = None
+    labelled, listed = np.array([], str), np.array(sorted(words), str)
+    if sample.known is not None:
+        labelled = sample.known.names
+        by_examples = weigh_examples(sample.points, grouping.labels, sample.known)
+    if words:
+        rows = np.flatnonzero(sample.scene_of >= 0)
+        cosines = np.stack([np.asarray(words[name], np.float32)[rows] for name in listed], axis=1)
+        cosines = group_means(cosines, sample.scene_of[rows])
+        by_words = weigh_words(grouping.space(sample.points), grouping.labels, cosines)
+    if not (by_examples and by_words and sample.known):
+        return (listed if words else labelled), by_examples or by_words
+    names = np.union1d(labelled, listed)
+    labelled, listed = np.searchsorted(names, labelled), np.searchsorted(names, listed)
+    shots = np.bincount(labelled[sample.known.classes], minlength=len(names))
+    choices, is_known = combine(by_examples, labelled, shots, by_words, listed)
+    return names, Evidence(choices, is_known, dict(own_choice=choices.max(axis=1), doubt=0.0))
+
+
+def row_signs(
+    points: np.ndarray, labels: np.ndarray, classes: np.ndarray, evidence: Evidence | None
+) -> dict[str, np.ndarray]:
+    """Gather what tells whether each image's final category is right."""
+    signs = group_signs(points, labels)
+    if evidence is None:
+        return signs
+    choice = evidence.choices[np.arange(len(labels)), classes[labels]]
+    own_choice = np.asarray(evidence.signs['own_choice'])
+    is_named = evidence.known >= min(0, evidence.known.max())
+    return signs | dict(
+        choice=logit(choice.clip(TINY, 1 - TINY)),
+        own_choice=logit(own_choice.clip(TINY, 1 - TINY)),
+        folder_choice=np.full(len(labels), own_choice[is_named].mean()),
+        known=evidence.known.clip(-4, 5),
+        novel=expit(-evidence.known) - 1,
+    )
+
+
+def _find_twins(
+    points: np.ndarray, examples: Examples, sample: Sample
+) -> tuple[np.ndarray, np.ndarray]:
+    """Return the scenes that hold an example, and the class of each."""
+    scenes = nearest(sample.space(examples.points), sample.points, 1)[:, 0]
+    _, *shots = members_of(sample.scene_of + 1)
+    is_twin = [
+        (points[shots[scene]] @ point).max() > 1 - SAME_IMAGE
+        for scene, point in zip(scenes, examples.points, strict=True)
+    ]
+    return scenes[is_twin], examples.classes[is_twin]

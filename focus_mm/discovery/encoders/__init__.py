@@ -1,0 +1,15 @@
+"""Encoders turn images, and perhaps texts, into vectors. Each loads only when it has work."""
+
+from .choice import DEFAULT_ENCODERS, LIGHT_ENCODER, open_encoder
+from .encoder import Arithmetic, Encoder, LabelledVectors
+from .pretrained import TextEncoder
+
+__all__ = [
+    'DEFAULT_ENCODERS',
+    'LIGHT_ENCODER',
+    'Arithmetic',
+    'Encoder',
+    'LabelledVectors',
+    'TextEncoder',
+    'open_encoder',
+]

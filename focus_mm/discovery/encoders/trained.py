@@ -1,0 +1,48 @@
+"""A model of ours as one more encoder: a checkpoint, a config's backbone, or bare weights."""
+
+import hashlib
+import zipfile
+from pathlib import Path
+
+import numpy as np
+
+from focus_mm.engine.loading import load_pretrained, load_trained
+
+from .encoder import Arithmetic, Encoder, LabelledVectors
+
+
+class TrainedEncoder(Encoder):
+    def __init__(self, name: str, arithmetic: Arithmetic) -> None:
+        load = load_trained if _is_checkpoint(Path(name)) else load_pretrained
+        self._loaded = load(name, arithmetic.device, arithmetic.amp)
+        model = self._loaded.model
+        self.name = str(Path(name).resolve()) if Path(name).exists() else name
+        self.size, self.width = model.backbone.img_size[::-1], model.embedding_width
+        digest = hashlib.sha256()
+        for weight in model.state_dict().values():
+            digest.update(weight.cpu().contiguous().numpy().data)
+        self.weights = digest.hexdigest()[:24]
+        self._fingerprint = self._loaded.fingerprint
+        if references := self._loaded.references:
+            names = [references.classes[label] for label in references.labels]
+            self.examples = LabelledVectors(references.embeddings, names)
+
+    @property
+    def fingerprint(self) -> str:
+        return self._fingerprint
+
+    @property
+    def batch_size(self) -> int:
+        return 32 if self._loaded.model.backbone.device.type == 'cpu' else 256
+
+    def embed(self, views: np.ndarray) -> np.ndarray:
+        return self._loaded.embed(np.ascontiguousarray(views.transpose(0, 3, 1, 2)))
+
+
+def _is_checkpoint(path: Path) -> bool:
+    """A missing or damaged ``.pth`` file counts as one, which gives the more helpful error."""
+    if not zipfile.is_zipfile(path):
+        return path.suffix == '.pth'
+    with zipfile.ZipFile(path) as archive:
+        pickles = (name for name in archive.namelist() if name.endswith('data.pkl'))
+        return any(b'focus_mm' in archive.read(name) for name in pickles)

@@ -1,0 +1,304 @@
+"""A result that lasts: it can be opened, corrected, added to and exported."""
+
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
+from contextlib import contextmanager
+from dataclasses import replace
+from pathlib import Path
+from typing import Any, Self
+
+import numpy as np
+
+from focus_mm.clustering import discover
+from focus_mm.errors import InputError
+from focus_mm.utils.files import atomic_path, check_writable
+from focus_mm.utils.locks import sole_use
+
+from .adding import find_new_images, with_images
+from .answers import with_answers, with_new_cluster
+from .categories import with_suggestions
+from .discovery import Discovery
+from .edits import check_name, read_answers, read_edits, spelling
+from .encoders import Arithmetic
+from .exports import export_clusters, read_moves, take_in_moves
+from .joining import embed_like
+from .records import JUNK, Category, Hold
+from .rerun import carry_over, check_same_images
+from .sorting import sort
+from .sources import Inputs, skipped_rows
+from .store import saving
+from .store.database import Database, create_database, database_file
+from .store.editions import editions, remember_edition
+from .store.locating import locate_folders
+from .store.takeover import is_of_0_2, read_0_2
+from .store.views import adopt_views, write_views
+
+PATIENCE = 5
+"""Seconds to wait for a short change by another process, before this one is refused."""
+
+
+class Result:
+    """A results folder. Each change is saved at once, whole or not at all, and can be undone.
+
+    ``correct``, ``add``, ``sort_again`` and ``undo`` also write ``clusters.csv`` and the other
+    views. After the quick changes, from ``move`` to ``discard``, call ``write_views``.
+
+    Args:
+        folder: Written by ``discover``, of this release or an earlier one.
+        images: Where the images are now, if they have moved and are not found by themselves.
+
+    Attributes:
+        set_aside: The new names of any views that the user had changed, and that were rewritten.
+
+    Example:
+        >>> save_discovery(DiscoveryInferencer()('sketches'), 'results')
+        >>> with Result('results') as result:
+        ...     result.correct({'star_0.png': 'star'})
+        ...     sum(row['name'] == 'star' for row in result.discovery)
+        1
+        12
+    """
+
+    def __init__(self, folder: str | Path, images: str | Path | Iterable[str | Path] = ()) -> None:
+        self.folder = Path(folder)
+        self.set_aside: list[Path] = []
+        self._hints = list(map(Path, [images] if isinstance(images, str | Path) else images))
+        self._is_held = False
+        self._loaded: tuple[int, Discovery] | None = None
+        if not database_file(self.folder).exists():
+            if not is_of_0_2(self.folder):
+                raise InputError(f'{folder} holds no result. Give the --out of focus-mm discover.')
+            with sole_use(self.folder, PATIENCE):
+                create_result(self.folder, read_0_2(self.folder, self._hints), adopts_views=True)
+        self._database = Database(database_file(self.folder))
+
+    def __enter__(self) -> Self:
+        return self
+
+    def __exit__(self, *_: object) -> None:
+        self.close()
+
+    def close(self) -> None:
+        self._database.sql.close()
+
+    @property
+    def revision(self) -> int:
+        """Rises with every change, by this process or another."""
+        return self._database.revision
+
+    @property
+    def discovery(self) -> Discovery:
+        """The present state. It is read again only if another process has changed it."""
+        if self._loaded is None or self._loaded[0] != self.revision:
+            folders = locate_folders(self._database, self._hints)
+            with self._database.transaction('DEFERRED'):
+                self._loaded = self.revision, saving.load(self._database, folders)
+        return self._loaded[1]
+
+    @property
+    def last_change(self) -> str | None:
+        """What ``undo`` would take back."""
+        return self._database.last_step()
+
+    def correct(self, edits: str | Path | Mapping[str, str]) -> int:
+        """Take answers, and sort the other images again in their light.
+
+        Args:
+            edits: A table of ``path`` and ``name``, an edited ``clusters.csv``, an export that was
+                rearranged, or a mapping from paths to names.
+
+        Returns:
+            The number of answers.
+        """
+        with self.held():
+            is_export = not isinstance(edits, Mapping) and Path(edits).is_dir()
+            if isinstance(edits, Mapping):
+                answers = read_answers(edits, self.discovery)
+            elif is_export:
+                answers = read_moves(Path(edits), self.discovery)
+            else:
+                answers = read_edits(Path(edits), self.discovery, editions(self._database))
+            if answers:
+                self._change(
+                    f'{len(answers):,} corrections',
+                    lambda now: sort(with_answers(now, answers, are_moves=is_export)),
+                )
+            if is_export:
+                take_in_moves(Path(str(edits)))
+            self.write_views()
+        return len(answers)
+
+    def add(self, images: Inputs, device: Any = None, amp: bool | None = None) -> int:
+        """Let new images join the categories or open novel ones, and return how many there were.
+
+        Args:
+            images: A folder, or a list of files. Those that the result has are passed over.
+            device: As for ``DiscoveryInferencer``.
+            amp: The same.
+        """
+        with self.held():
+            now = self._relocated_to(images)
+            new, unusable = find_new_images(now, images)
+            files = [new.file(row) for row in range(len(new.names))]
+            if files:
+                arithmetic = Arithmetic(None if device is None else str(device), amp)
+                vectors, unreadable, _ = embed_like(now.joint, files, arithmetic)
+                unusable |= {files[row]: why for row, why in unreadable.items()}
+                if (rows := np.flatnonzero(vectors.any(axis=1))).size:
+                    now = with_images(now, new.select(rows), vectors[rows])
+            skipped = dict(now.skipped) | dict(skipped_rows(now.root, unusable.items()))
+            count = len(now) - len(self.discovery)
+            for path in now.paths[len(self.discovery) :]:
+                skipped.pop(path, None)
+            if count or skipped != dict(now.skipped):
+                changed = replace(now, images=replace(now.images), skipped=list(skipped.items()))
+                self._change(f'{count:,} added images', lambda _: changed)
+            self.write_views()
+        return count
+
+    def sort_again(self) -> None:
+        """Decide again for every image that has no answer."""
+        with self.held():
+            self._change('sorting again', sort)
+            self.write_views()
+
+    def undo(self) -> str | None:
+        """Take back the last change, and say what that was. The first sorting cannot be undone."""
+        with self.held():
+            summary = self._database.undo()
+            self.write_views()
+        return summary
+
+    def export(self, folder: str | Path, layout: str | None = None) -> list[str]:
+        """Do as ``export_clusters`` does."""
+        return export_clusters(self.discovery, folder, layout)
+
+    def move(self, rows: Sequence[int], name: str | None, speaks_for_all: bool = False) -> None:
+        """Answer that these images have this name, without sorting the others again.
+
+        Args:
+            rows: Of ``discovery``.
+            name: A category's, a new one, or None for a new novel cluster.
+            speaks_for_all: The images were asked about, not picked out. A typical one then names
+                its whole cluster.
+        """
+
+        def moved(now: Discovery) -> Discovery:
+            if not rows or not 0 <= min(rows) <= max(rows) < len(now):
+                raise InputError('Choose some images of this result.')
+            if name is None:
+                return with_suggestions(with_new_cluster(now, np.unique(rows), Hold.ANSWERED))
+            spelt = spelling(now, [name])(name)
+            return with_answers(now, dict.fromkeys(rows, spelt), are_moves=not speaks_for_all)
+
+        self._change(f'moving {len(rows):,} images to {name or "a new cluster"}', moved)
+
+    def rename(self, label: int, name: str) -> None:
+        """Give all the images of a category this name. If another has it, the two are merged."""
+
+        def renamed(now: Discovery) -> Discovery:
+            spelt, rows = spelling(now, [name])(name), _members(now, label).tolist()
+            if spelt == now.categories[label].name:
+                # The same name, or another spelling of it, confirms the category as known.
+                own = {label: Category(spelt := check_name(name), True)}
+                now = replace(now, categories=now.categories | own)
+            return with_answers(now, dict.fromkeys(rows, spelt), are_moves=True)
+
+        self._change(f'naming cluster {label} {name}', renamed)
+
+    def merge(self, labels: Sequence[int], into: int) -> None:
+        """Move all the images of some categories into another."""
+
+        def merged(now: Discovery) -> Discovery:
+            _members(now, into)
+            rows = [row for label in labels for row in _members(now, label).tolist()]
+            return with_answers(now, dict.fromkeys(rows, now.categories[into].name), are_moves=True)
+
+        self._change(f'merging into cluster {into}', merged)
+
+    def split(self, label: int) -> None:
+        """Part a category in two by likeness. The half with fewer answers becomes novel."""
+
+        def parted(now: Discovery) -> Discovery:
+            rows = _members(now, label)
+            halves = discover(now.embeddings[rows], min(2, len(rows))).labels
+            if not halves.any():
+                raise InputError('These images are all alike. Pick out those that should leave.')
+            answered = np.bincount(halves, now.holds[rows] > Hold.ANCHOR)
+            leaving = rows[halves == (answered[1] <= answered[0])]
+            return with_suggestions(with_new_cluster(now, leaving, Hold.ANCHOR))
+
+        self._change(f'splitting cluster {label}', parted)
+
+    def discard(self, rows: Sequence[int]) -> None:
+        """Name images ``junk``. No file is deleted, and no other image follows them."""
+        self.move(rows, JUNK)
+
+    def replace_with(self, new: Discovery) -> None:
+        """Take a new run on the same images, keeping the ids and the answers."""
+        with self.held():
+            check_same_images(new.images, self.discovery, self.folder)
+            carried, absent = carry_over(new, self.discovery, self._database.fact('absent', {}))
+            self._change('a new run', lambda _: carried, absent=absent)
+            self.write_views()
+
+    def write_views(self) -> None:
+        """Bring ``clusters.csv``, the report and the other files up to date."""
+        with self.held():
+            saving.remove_unused_arrays(self._database)
+            self.set_aside += write_views(self._database, self.discovery)
+
+    @contextmanager
+    def held(self) -> Iterator[None]:
+        """Keep other processes from changing the result."""
+        if self._is_held:
+            yield
+            return
+        check_writable(self.folder)
+        with sole_use(self.folder, PATIENCE):
+            self._is_held = True
+            try:
+                yield
+            finally:
+                self._is_held = False
+
+    def _change(
+        self, summary: str, make: Callable[[Discovery], Discovery], **facts: object
+    ) -> None:
+        with self.held():
+            changed = make(now := self.discovery)
+            with self._database.step(summary):
+                saving.save(self._database, changed, now)
+                self._database.set_facts(**facts)
+            self._loaded = self.revision, changed
+
+    def _relocated_to(self, images: Inputs) -> Discovery:
+        """A folder to add may be the first one in a new place, with more images in it."""
+        if isinstance(images, str | Path) and not self.discovery.root.is_dir():
+            self._hints.append(Path(images))
+            try:
+                self._loaded = None
+                return self.discovery
+            except InputError:
+                self._hints.pop()
+        return self.discovery
+
+
+def _members(discovery: Discovery, label: int) -> np.ndarray:
+    if label not in discovery.categories:
+        raise InputError(f'There is no cluster {label} any more.')
+    return np.flatnonzero(discovery.labels == label)
+
+
+def create_result(folder: Path, discovery: Discovery, adopts_views: bool = False) -> None:
+    """Write the database of a new result. It appears whole, or not at all."""
+    with atomic_path(database_file(folder)) as draft:
+        create_database(draft)
+        database = Database(draft)
+        try:
+            with database.transaction():
+                saving.save(database, discovery, None)
+                if adopts_views:
+                    adopt_views(database)
+                    remember_edition(database, discovery)
+        finally:
+            database.sql.close()
