@@ -24,8 +24,12 @@ def convert(network: nn.Module, batch: Tensor, file: Path) -> None:
     with warnings.catch_warnings(), torch.no_grad():
         # Tracing warns of each check of a shape, and the shape is fixed.
         warnings.simplefilter('ignore')
-        traced = torch.jit.trace(network, batch, check_trace=False)
-        converted = openvino.convert_model(traced, example_input=batch, input=list(batch.shape))
+        # Tracing is quicker than exporting, but torch 2.16 no longer has it.
+        if hasattr(torch.jit, 'trace'):
+            graph = torch.jit.trace(network, batch, check_trace=False)
+        else:
+            graph = torch.export.export(network, (batch,))
+        converted = openvino.convert_model(graph, example_input=batch, input=list(batch.shape))
     kept = file.parents[1]
     kept.mkdir(0o700, parents=True, exist_ok=True)
     with tempfile.TemporaryDirectory(dir=kept, ignore_cleanup_errors=True) as folder:

@@ -41,6 +41,15 @@ def test_a_network_is_converted_when_that_pays_and_again_if_damaged(tmp_path, ti
     np.testing.assert_array_equal(again.embed(views), vectors)
 
 
+def test_a_network_is_converted_by_a_torch_that_cannot_trace(tmp_path, tiny_encoder, monkeypatch):
+    monkeypatch.delattr(torch.jit, 'trace', raising=False)
+    views = np.random.default_rng(0).integers(0, 256, (2, 32, 32, 3), np.uint8)
+    exact, fast = (open_encoder(tiny_encoder, Arithmetic('cpu', amp)) for amp in (False, None))
+    fast.expect(10_000)
+    assert list(tmp_path.rglob('*.xml'))
+    assert np.vecdot(fast.embed(views), exact.embed(views)).min() > 0.99
+
+
 def test_a_network_that_cannot_bear_int8_keeps_its_precision():
     class Difference(nn.Module):
         def __init__(self, is_delicate):
