@@ -59,7 +59,7 @@ def main(argv: Sequence[str] | None = None) -> None:
     # Importing torch and mmpretrain makes a million lasting objects. By default the collector
     # searches them again and again, and once more at the exit.
     gc.set_threshold(100_000)
-    atexit.register(gc.freeze)
+    atexit.register(_spare_last_collection)
     try:
         check_versions()
         module.run(args)
@@ -72,6 +72,14 @@ def main(argv: Sequence[str] | None = None) -> None:
     except KeyboardInterrupt:
         print(f'Interrupted. {getattr(module, "TO_CONTINUE", "")}'.strip(), file=sys.stderr)
         sys.exit(130)
+
+
+def _spare_last_collection() -> None:
+    if 'triton' in sys.modules:
+        # From 3.9, it prints as leaks all its objects that were not collected.
+        gc.unfreeze()
+    else:
+        gc.freeze()
 
 
 def _describe(error: Exception, to_continue: str) -> str:

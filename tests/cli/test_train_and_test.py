@@ -121,6 +121,14 @@ def test_the_neck_in_the_manual_trains_and_loads_only_on_request(
     assert 'work' in mmengine.load(tmp_path / 'figures/analysis.json')['flops']
 
 
+def test_a_command_ends_without_a_report_of_leaks():
+    pytest.importorskip('triton')
+    code = 'import triton; from focus_mm.cli import main; main(["undo", "nowhere"])'
+    errors = subprocess.run([sys.executable, '-c', code], capture_output=True, text=True).stderr
+    assert errors.startswith('error: nowhere')
+    assert errors.count('\n') == 1
+
+
 def test_a_mistyped_config_gets_the_nearest_name(refusal):
     assert 'focus_vitb16_cars_real' in refusal('test', 'focus_vitb16_car_real')
 
