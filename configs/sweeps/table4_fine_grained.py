@@ -10,7 +10,7 @@ datasets = {
 }
 _apl = {'model.neck.type': 'focus_mm.APLNeck'}
 _dcpd = {'model.neck.type': 'focus_mm.DCPDNeck'}
-# Generate each from its source first; docs/benchmark.md has the command.
+# Generate each from its source first; docs/reference/sweeps.md has the command.
 _extra = 'train_dataloader.dataset.extra_domains'
 _two_styles = {_extra: ['{source}_night', '{source}_snow']}
 _three_styles = {_extra: [*_two_styles[_extra], '{source}_underwater']}

@@ -9,7 +9,7 @@ datasets = {
     'Office-Home': dict(benchmark='office_home'),
     'DomainNet': dict(benchmark='domainnet', sources=['clipart', 'painting', 'sketch']),
 }
-# Generate each from its source first; docs/benchmark.md has the command.
+# Generate each from its source first; docs/reference/sweeps.md has the command.
 _styles = ['night', 'snow', 'beach', 'desert', 'fog', 'forest', 'rain', 'underwater', 'urban']
 _domains = [f'{{source}}_{style}' for style in _styles]
 _extra = 'train_dataloader.dataset.extra_domains'

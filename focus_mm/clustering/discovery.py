@@ -39,6 +39,8 @@ def discover(
         The cluster of each image, its confidence, and the evidence for an estimated count.
 
     Example:
+        >>> import numpy as np
+        >>> from focus_mm.clustering import discover
         >>> centres = np.eye(16)[:3].repeat(20, axis=0)
         >>> noise = np.random.default_rng(0).normal(0, 0.1, centres.shape)
         >>> discover(centres + noise).num_clusters

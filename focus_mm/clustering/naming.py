@@ -28,6 +28,8 @@ def name_clusters(
         Each cluster's nearest known label and whether it is that class, and a score per image.
 
     Example:
+        >>> import numpy as np
+        >>> from focus_mm.clustering import name_clusters
         >>> centres = np.eye(16)[:3].repeat(20, axis=0)
         >>> images = centres + np.random.default_rng(0).normal(0, 0.1, centres.shape)
         >>> known = images[[0, 1, 20, 21]], ['cat', 'cat', 'dog', 'dog']

@@ -67,6 +67,8 @@ def sort_images(
         seed: Chooses the sample, if there are too many images to cluster them all.
 
     Example:
+        >>> import numpy as np
+        >>> from focus_mm.clustering import sort_images
         >>> centres = np.eye(16)[:3].repeat([30, 20, 10], axis=0)
         >>> images = centres + np.random.default_rng(0).normal(0, 0.1, centres.shape)
         >>> sort_images(images, (images[[0, 1, 30, 31]], ['cat', 'cat', 'dog', 'dog'])).names

@@ -70,6 +70,12 @@ def scan_folder(folder: str | Path, exclude: Iterable[str | Path] = ()) -> Scan:
     Args:
         folder: Every path of the result begins with it.
         exclude: Folders not to enter, by whatever path they are reached.
+
+    Example:
+        >>> from focus_mm.datasets.folders import scan_folder
+        >>> scan = scan_folder('sketches')
+        >>> len(scan.images), scan.skipped
+        (24, {})
     """
     folder = Path(folder)
     root = _real(folder)

@@ -30,6 +30,12 @@ class Discovery:
         search: The evidence for the number of clusters, or None if that was given.
         skipped: The path of each file or folder that could not be used, with the reason.
         next_id: The id of the next new category.
+
+    Example:
+        >>> from focus_mm.apis import DiscoveryInferencer
+        >>> discovery = DiscoveryInferencer()('sketches', labelled='photos')
+        >>> len(discovery), discovery[0]['path'], discovery[0]['name']
+        (24, 'circle_0.png', 'circle')
     """
 
     images: Images

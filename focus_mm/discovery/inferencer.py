@@ -30,6 +30,7 @@ class DiscoveryInferencer:
             fastest arithmetic of the device that leaves the result all but unchanged.
 
     Example:
+        >>> from focus_mm.apis import DiscoveryInferencer
         >>> result = DiscoveryInferencer()('sketches', labelled='photos')
         >>> sorted({row['name'] for row in result if row['status'] == 'known'})
         ['circle', 'star']

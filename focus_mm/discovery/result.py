@@ -50,11 +50,12 @@ class Result:
         set_aside: The new names of any views that the user had changed, and that were rewritten.
 
     Example:
+        >>> from focus_mm.apis import DiscoveryInferencer, Result, save_discovery
         >>> save_discovery(DiscoveryInferencer()('sketches'), 'results')
         >>> with Result('results') as result:
-        ...     result.correct({'star_0.png': 'star'})
+        ...     result.correct({'star_0.png': 'star', 'star_1.png': 'star', 'star_2.png': 'star'})
         ...     sum(row['name'] == 'star' for row in result.discovery)
-        1
+        3
         12
     """
 

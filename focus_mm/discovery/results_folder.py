@@ -25,6 +25,8 @@ def save_discovery(result: Discovery, out: str | Path) -> None:
     If ``out`` holds a result for these images, its ids and the user's answers are kept.
 
     Example:
+        >>> from pathlib import Path
+        >>> from focus_mm.apis import DiscoveryInferencer, save_discovery
         >>> save_discovery(DiscoveryInferencer()('sketches'), 'results')
         >>> Path('results/clusters.csv').read_text().splitlines()[0]
         'path,cluster,name,status,confidence,suggestion'

@@ -15,7 +15,13 @@ _RUNNER = 'focus_mm.FocusRunner'
 
 
 def train(cfg: Config) -> Path:
-    """Train, validate on the targets that are present, and return the last checkpoint."""
+    """Train, validate on the targets that are present, and return the last checkpoint.
+
+    Example:
+        >>> from focus_mm.apis import load_config, train
+        >>> train(load_config('focus_plus_vits16_pacs_photo', {'train_cfg.max_epochs': 1})).name
+        'epoch_1.pth'
+    """
     runner = RUNNERS.build(_with_runner(cfg))
     runner.train()
     barrier()
@@ -25,7 +31,14 @@ def train(cfg: Config) -> Path:
 
 
 def test(cfg: Config, checkpoint: str | Path | None = None) -> dict[str, float]:
-    """Score a checkpoint, or else the pretrained backbone, and write ``results.json``."""
+    """Score a checkpoint, or else the pretrained backbone, and write ``results.json``.
+
+    Example:
+        >>> from focus_mm.apis import load_config, test
+        >>> scores = test(load_config('focus_plus_vits16_pacs_photo'))
+        >>> 0 < scores['clustering/sketch/kmeans/all'] <= 100
+        True
+    """
     cfg = _with_runner(cfg)
     cfg.load_from, cfg.resume = checkpoint and str(checkpoint), False
     if not checkpoint:

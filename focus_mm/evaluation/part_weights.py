@@ -5,7 +5,15 @@ from numpy.typing import ArrayLike
 
 
 def weighted_accuracy(partial_logits: np.ndarray, labels: np.ndarray, weights: ArrayLike) -> float:
-    """Return the per cent right of N images, from (N, 3, K) partial logits and three weights."""
+    """Return the per cent right of N images, from (N, 3, K) partial logits and three weights.
+
+    Example:
+        >>> import numpy as np
+        >>> from focus_mm.evaluation import weighted_accuracy
+        >>> logits = np.array([[[2.0, 0.0], [0.0, 1.0], [0.0, 9.0]]])
+        >>> weighted_accuracy(logits, np.array([0]), (0.75, 0.2, 0.05))
+        100.0
+    """
     logits = np.einsum('p,npk->nk', np.asarray(weights, partial_logits.dtype), partial_logits)
     return 100 * float(np.mean(logits.argmax(1) == labels))
 

@@ -38,6 +38,13 @@ def generate_domains(
         source: The domain to restyle.
         backend: ``Sdxl(...)``, or by default ``Filters()``.
         shard: Do only this part of the images.
+
+    Example:
+        >>> from pathlib import Path
+        >>> from focus_mm.generation import generate_domains
+        >>> outcome = generate_domains(Path('data/pacs'), ['painting'], source='photo')
+        >>> outcome.unreadable, Path('data/pacs/painting/dog').is_dir()
+        ([], True)
     """
     backend, shard = backend or Filters(), shard or Shard()
     plan = make_plan(data_root, domains, source, backend)

@@ -101,7 +101,7 @@ def test_bad_input_gets_one_line(config, refusal, arguments, cause):
 def test_the_neck_in_the_manual_trains_and_loads_only_on_request(
     tmp_path, config, monkeypatch, refusal
 ):
-    manual = (TOOLS.parent / 'docs/extending.md').read_text()
+    manual = (TOOLS.parent / 'docs/guides/extend.md').read_text()
     (tmp_path / 'my_neck.py').write_text(manual.split('```python')[1].split('```')[0])
     monkeypatch.syspath_prepend(tmp_path)
     cfg = mmengine.Config.fromfile(config)

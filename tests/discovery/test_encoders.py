@@ -17,21 +17,6 @@ from focus_mm.errors import InputError
 EXACT = Arithmetic(amp=False)
 
 
-@pytest.fixture(scope='module')
-def tiny_clip(tmp_path_factory):
-    folder = tmp_path_factory.mktemp('clip')
-    model = dict(
-        embed_dim=16,
-        vision_cfg=dict(image_size=24, layers=1, width=64, patch_size=8),
-        text_cfg=dict(context_length=16, width=16, heads=1, layers=1),
-    )
-    config = dict(model_cfg=model, preprocess_cfg=dict(mean=[0.1, 0.2, 0.3], std=[0.5] * 3))
-    (folder / 'open_clip_config.json').write_text(json.dumps(config))
-    torch.manual_seed(0)
-    save_file(open_clip.CLIP(**model).state_dict(), folder / 'open_clip_model.safetensors')
-    return str(folder)
-
-
 def views(side):
     return np.random.default_rng(0).integers(0, 256, (3, side, side, 3), np.uint8)
 

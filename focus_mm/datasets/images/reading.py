@@ -44,6 +44,11 @@ def read_image(
         min_side: Lets a large image come out at a fraction of its size, no smaller than this.
         levels: The scale of its folder, from :func:`measure_levels`. Without it, an image of more
             than 8 bits is scaled by its own values.
+
+    Example:
+        >>> from focus_mm.datasets.images import read_image
+        >>> read_image('sketches/star_0.png').mode
+        'RGB'
     """
     try:
         decoded = decode(Path(path), min_side)
@@ -63,6 +68,11 @@ def measure_levels(files: Iterable[str | Path]) -> Levels | None:
 
     It reads a bounded sample of each file type. The files' names choose it, so their order does
     not matter, and a few more files seldom change the result. Unreadable files are passed over.
+
+    Example:
+        >>> from focus_mm.datasets.images import measure_levels
+        >>> measure_levels(['sketches/star_0.png']) is None
+        True
     """
     by_suffix = defaultdict(list)
     for file in map(str, files):

@@ -75,6 +75,8 @@ def export_clusters(result: Discovery, folder: str | Path, layout: str | None = 
         The paths of the images that are gone, and so were left out.
 
     Example:
+        >>> from pathlib import Path
+        >>> from focus_mm.apis import DiscoveryInferencer, export_clusters
         >>> export_clusters(DiscoveryInferencer()('sketches', labelled='photos'), 'sorted')
         []
         >>> sorted(entry.name for entry in Path('sorted').glob('[cs]*'))

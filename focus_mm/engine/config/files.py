@@ -43,6 +43,7 @@ def load_config(config: str | Path, options: Mapping[str, Any] | None = None) ->
         options: Overrides by dotted key, as for ``--cfg-options``.
 
     Example:
+        >>> from focus_mm.apis import load_config
         >>> cfg = load_config('focus_vitb16_cars_real', {'train_cfg.max_epochs': 30})
         >>> cfg.model.head.num_classes, cfg.train_cfg.max_epochs
         (98, 30)

@@ -30,6 +30,11 @@ def explain(
 
     Returns:
         Spearman's correlation for ``all`` channels and for each part.
+
+    Example:
+        >>> from focus_mm.apis import explain
+        >>> list(explain('cfsg.pth', 'concepts'))
+        ['all', 'common', 'specific', 'confounding']
     """
     saved, settings = read_hierarchy_model(checkpoint)
     weights = saved['state_dict']['head.linears.0.weight']

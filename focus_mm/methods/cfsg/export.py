@@ -39,6 +39,11 @@ def export(
 
     Returns:
         The description: the classes, the input and the classifier.
+
+    Example:
+        >>> from focus_mm.apis import export
+        >>> export('cfsg.pth', 'classifier.pt2', 'plain')['classifier']
+        'plain'
     """
     out_file, place = Path(out_file), choose_device(device or 'cpu')
     saved, settings = read_hierarchy_model(checkpoint)

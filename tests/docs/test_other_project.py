@@ -6,11 +6,11 @@ import subprocess
 import sys
 from pathlib import Path
 
-MANUAL = Path(__file__).parents[1] / 'docs/other_projects.md'
+MANUAL = Path(__file__).parents[2] / 'docs/reference/openmmlab.md'
 
 
 def test_the_project_in_the_manual_trains_and_scores_in_a_fresh_process(tmp_path, make_domain):
-    files = dict(re.findall(r'```python\n# (\S+\.py)\n(.*?)```', MANUAL.read_text(), re.DOTALL))
+    files = dict(re.findall(r'`(\w+\.py)`:\n\n```python\n(.*?)```', MANUAL.read_text(), re.DOTALL))
     assert files.keys() == {'config.py', 'classifier.py', 'run.py'}
     for name, text in files.items():
         assert 'import focus_mm' not in text
