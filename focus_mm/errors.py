@@ -18,3 +18,7 @@ def name_some(items: Sequence[object], limit: int = 3) -> str:
     """Name the first few items and count the rest."""
     named = ', '.join(map(str, items[:limit]))
     return f'{named} and {len(items) - limit:,} more' if len(items) > limit else named
+
+
+def counted(count: int, noun: str) -> str:
+    return f'{count:,} {noun}' if count == 1 else f'{count:,} {noun}s'

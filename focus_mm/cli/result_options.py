@@ -44,14 +44,13 @@ def add_amp_argument(parser: argparse.ArgumentParser) -> None:
 def check_export_arguments(
     args: argparse.Namespace, results: Path, paths: list[str], with_moves: bool = False
 ) -> None:
-    from focus_mm.discovery.exports import check_export
+    from focus_mm.discovery.exports import check_apart, check_export
 
     if args.export is None:
         if args.export_format:
             raise InputError('--export-format needs --export, the folder to write to.')
         return
-    if results.resolve().is_relative_to(args.export.resolve()):
-        raise InputError('--export needs a folder of its own, which does not hold the results.')
+    check_apart(args.export, results)
     check_export(args.export, args.export_format, paths, with_moves)
 
 

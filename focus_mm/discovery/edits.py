@@ -1,9 +1,12 @@
 """Read a user's corrections from a table."""
 
 import os
+import re
 from collections.abc import Callable, Iterable, Mapping, Sequence
 from contextlib import suppress
 from pathlib import Path
+
+import numpy as np
 
 from focus_mm.datasets.class_names import name_keys
 from focus_mm.errors import InputError
@@ -12,12 +15,15 @@ from focus_mm.utils.spreadsheets import Record, cell_to_path, read_columns, rest
 from .discovery import Discovery
 from .records import path_from
 from .sources import absolute
-from .store.editions import Edition, path_key
+from .store.database import Database
+from .store.editions import find_original
 
 MAX_NAME_LENGTH = 200
+# Control characters, and halves of a pair that are not bytes of a file's name.
+_NO_TEXT = re.compile('[\x00-\x08\x0a-\x1f\ud800-\udc7f\udd00-\udfff]')
 
 
-def read_edits(table: Path, discovery: Discovery, editions: Iterable[Edition]) -> dict[int, str]:
+def read_edits(table: Path, discovery: Discovery, database: Database) -> dict[int, str]:
     """Return the name that the table gives each of some rows of the discovery.
 
     In a copy of ``clusters.csv``, only the rows that were changed count. A row without a name is
@@ -28,8 +34,8 @@ def read_edits(table: Path, discovery: Discovery, editions: Iterable[Edition]) -
     rows = [row_of(record) for record in records]
     names = [record.cells['name'] for record in records]
     if any(record.cells['cluster'] for record in records):
-        keys = [path_key(discovery.paths[row]) for row in rows]
-        names = _changed_names(table, records, keys, editions, discovery)
+        paths = [discovery.paths[row] for row in rows]
+        names = _changed_names(table, records, paths, database, discovery)
     answers: dict[int, str] = {}
     lines: dict[int, int] = {}
     spell = spelling(discovery, names)
@@ -61,15 +67,20 @@ def read_answers(names: Mapping[str, str], discovery: Discovery) -> dict[int, st
 def spelling(discovery: Discovery, typed: Iterable[str]) -> Callable[[str], str]:
     """Return a function that spells a typed name like the class or cluster that it means."""
     existing = {*discovery.knowledge.class_names, *(c.name for c in discovery.categories.values())}
+    names = set(typed) - {''}
+    if names <= existing:
+        # The usual case is spared the work of comparing spellings with every category.
+        return lambda name: name if name in existing else check_name(name)
     restore = restorer(existing)
-    key = name_keys(existing, {restore(name) for name in typed if name})
+    key = name_keys(existing, set(map(restore, names)))
     by_key = {key(name): name for name in existing}
 
     def spell(name: str) -> str:
-        name = by_key.get(key(restore(name)), name)
+        if (name := by_key.get(key(restore(name)), name)) in existing:
+            return name
         prefix, _, number = name.partition('_')
         is_old_cluster = prefix in ('novel', 'cluster') and number.isdecimal()
-        if name not in existing and is_old_cluster and int(number) < discovery.next_id:
+        if is_old_cluster and int(number) < discovery.next_id:
             raise InputError(f'{name} is no longer a cluster. Give it a name of your own.')
         return check_name(name)
 
@@ -77,7 +88,7 @@ def spelling(discovery: Discovery, typed: Iterable[str]) -> Callable[[str], str]
 
 
 def check_name(name: str) -> str:
-    if not (name := name.strip()) or len(name) > MAX_NAME_LENGTH or '\n' in name or '\r' in name:
+    if not (name := name.strip()) or len(name) > MAX_NAME_LENGTH or _NO_TEXT.search(name):
         raise InputError(f'A name has 1 to {MAX_NAME_LENGTH} characters, on one line.')
     return name
 
@@ -105,56 +116,39 @@ def _row_finder(discovery: Discovery, table: Path) -> Callable[[Record], int]:
 def _changed_names(
     table: Path,
     records: Sequence[Record],
-    keys: Sequence[int],
-    editions: Iterable[Edition],
+    paths: Sequence[str],
+    database: Database,
     discovery: Discovery,
 ) -> list[str]:
     """Compare the rows with the edition that they were copied from. An unchanged one gets ''."""
-    clusters = [_number(record.cells['cluster']) for record in records]
-    chances = [_number(record.cells['confidence']) for record in records]
-
-    def agreement(edition: Edition) -> int:
-        written = (edition.rows.get(key, (-1, -1.0)) for key in keys)
-        pairs = zip(written, clusters, chances, records, strict=True)
-        return sum(
-            [
-                label == cluster,
-                chance == given,
-                edition.names.get(label) == each.cells['name'],
-            ].count(True)
-            for (label, chance), cluster, given, each in pairs
-        )
-
-    edition = max(editions, key=agreement)
-    restore, names = restorer(edition.names.values()), []
-    for record, key, cluster in zip(records, keys, clusters, strict=True):
-        label, _ = edition.rows.get(key, (-1, -1.0))
-        name = restore(record.cells['name'])
-        if name == edition.names.get(label):
-            name = ''
-            if record.cells['cluster'] and cluster != label:
-                if cluster not in discovery.categories:
-                    raise InputError(
-                        f'{table}, line {record.line}: there is no cluster '
-                        f'{record.cells["cluster"]}. To start one, change the name instead. '
-                        'Nothing was changed.'
-                    )
-                name = discovery.categories[int(cluster)].name
-        elif renamed := _called(edition, name, discovery):
-            name = renamed
-        names.append(name)
+    columns = 'cluster', 'confidence'
+    numbers = np.array([[_number(each.cells[key]) for key in columns] for each in records])
+    typed = [record.cells['name'] for record in records]
+    with database.transaction('DEFERRED'):
+        labels, called = find_original(database, paths, numbers, typed)
+    restore, names = restorer(called.values()), []
+    # A novel cluster may have been given a name since.
+    since = {
+        called[label]: category.name
+        for label, category in discovery.categories.items()
+        if called.get(label, '').startswith(('novel_', 'cluster_'))
+    }
+    for record, label, cluster in zip(records, labels, numbers[:, 0].tolist(), strict=True):
+        if (name := restore(record.cells['name'])) != called.get(label):
+            names.append(since.get(name, name))
+        elif not record.cells['cluster'] or cluster == label:
+            names.append('')
+        elif cluster in discovery.categories:
+            names.append(discovery.categories[int(cluster)].name)
+        else:
+            raise InputError(
+                f'{table}, line {record.line}: there is no cluster {record.cells["cluster"]}. To '
+                'start one, change the name instead. Nothing was changed.'
+            )
     return names
 
 
-def _called(edition: Edition, name: str, discovery: Discovery) -> str | None:
-    """Return the present name of the novel cluster that was called ``name`` in an edition."""
-    for label, category in discovery.categories.items():
-        if edition.names.get(label) == name and name.startswith(('novel_', 'cluster_')):
-            return category.name
-    return None
-
-
-def _number(cell: str) -> float | None:
+def _number(cell: str) -> float:
     with suppress(ValueError):
         return float(cell.replace(',', '.'))
-    return None
+    return np.nan

@@ -1,36 +1,35 @@
 """A result that lasts: it can be opened, corrected, added to and exported."""
 
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
-from contextlib import contextmanager
+from contextlib import closing, contextmanager
 from dataclasses import replace
 from pathlib import Path
 from typing import Any, Self
 
 import numpy as np
 
-from focus_mm.clustering import discover
-from focus_mm.errors import InputError
+from focus_mm.errors import InputError, counted, name_some
 from focus_mm.utils.files import atomic_path, check_writable
 from focus_mm.utils.locks import sole_use
 
+from . import changes
 from .adding import find_new_images, with_images
-from .answers import with_answers, with_new_cluster
-from .categories import with_suggestions
+from .answers import with_answers
 from .discovery import Discovery
-from .edits import check_name, read_answers, read_edits, spelling
+from .edits import read_answers, read_edits
 from .encoders import Arithmetic
-from .exports import export_clusters, read_moves, take_in_moves
+from .exports import check_apart, export_clusters, read_moves, take_in_moves
 from .joining import embed_like
-from .records import JUNK, Category, Hold
+from .records import JUNK
 from .rerun import carry_over, check_same_images
 from .sorting import sort
 from .sources import Inputs, skipped_rows
 from .store import saving
 from .store.database import Database, create_database, database_file
-from .store.editions import editions, remember_edition
+from .store.editions import remember_edition
 from .store.locating import locate_folders
 from .store.takeover import is_of_0_2, read_0_2
-from .store.views import adopt_views, write_views
+from .store.views import adopt_views, shown_revision, write_views
 
 PATIENCE = 5
 """Seconds to wait for a short change by another process, before this one is refused."""
@@ -79,7 +78,7 @@ class Result:
         self.close()
 
     def close(self) -> None:
-        self._database.sql.close()
+        self._database.close()
 
     @property
     def revision(self) -> int:
@@ -117,10 +116,10 @@ class Result:
             elif is_export:
                 answers = read_moves(Path(edits), self.discovery)
             else:
-                answers = read_edits(Path(edits), self.discovery, editions(self._database))
+                answers = read_edits(Path(edits), self.discovery, self._database)
             if answers:
                 self._change(
-                    f'{len(answers):,} corrections',
+                    counted(len(answers), 'correction'),
                     lambda now: sort(with_answers(now, answers, are_moves=is_export)),
                 )
             if is_export:
@@ -152,25 +151,31 @@ class Result:
                 skipped.pop(path, None)
             if count or skipped != dict(now.skipped):
                 changed = replace(now, images=replace(now.images), skipped=list(skipped.items()))
-                self._change(f'{count:,} added images', lambda _: changed)
+                self._change(counted(count, 'added image'), lambda _: changed)
             self.write_views()
         return count
 
-    def sort_again(self) -> None:
+    def sort_again(self, with_views: bool = True) -> None:
         """Decide again for every image that has no answer."""
         with self.held():
             self._change('sorting again', sort)
-            self.write_views()
+            if with_views:
+                self.write_views()
 
-    def undo(self) -> str | None:
+    def undo(self, with_views: bool = True) -> str | None:
         """Take back the last change, and say what that was. The first sorting cannot be undone."""
         with self.held():
-            summary = self._database.undo()
-            self.write_views()
+            is_current = self._loaded is not None and self._loaded[0] == self.revision
+            summary, rows = self._database.undo()
+            if self._loaded and is_current and rows is not None:
+                self._loaded = self.revision, saving.reload(self._database, self._loaded[1], rows)
+            if with_views:
+                self.write_views()
         return summary
 
     def export(self, folder: str | Path, layout: str | None = None) -> list[str]:
         """Do as ``export_clusters`` does."""
+        check_apart(Path(folder), self.folder)
         return export_clusters(self.discovery, folder, layout)
 
     def move(self, rows: Sequence[int], name: str | None, speaks_for_all: bool = False) -> None:
@@ -182,53 +187,31 @@ class Result:
             speaks_for_all: The images were asked about, not picked out. A typical one then names
                 its whole cluster.
         """
+        summary = f'moving {counted(len(rows), "image")} to {name or "a new cluster"}'
+        self._change(summary, lambda now: changes.moved(now, rows, name, speaks_for_all))
 
-        def moved(now: Discovery) -> Discovery:
-            if not rows or not 0 <= min(rows) <= max(rows) < len(now):
-                raise InputError('Choose some images of this result.')
-            if name is None:
-                return with_suggestions(with_new_cluster(now, np.unique(rows), Hold.ANSWERED))
-            spelt = spelling(now, [name])(name)
-            return with_answers(now, dict.fromkeys(rows, spelt), are_moves=not speaks_for_all)
-
-        self._change(f'moving {len(rows):,} images to {name or "a new cluster"}', moved)
+    def confirm(self, rows: Sequence[int]) -> None:
+        """Answer that these images are right where they are."""
+        summary = f'confirming {counted(len(rows), "image")}'
+        self._change(summary, lambda now: changes.confirmed(now, rows))
 
     def rename(self, label: int, name: str) -> None:
-        """Give all the images of a category this name. If another has it, the two are merged."""
+        """Give a category this name. If another has it, the two are merged.
 
-        def renamed(now: Discovery) -> Discovery:
-            spelt, rows = spelling(now, [name])(name), _members(now, label).tolist()
-            if spelt == now.categories[label].name:
-                # The same name, or another spelling of it, confirms the category as known.
-                own = {label: Category(spelt := check_name(name), True)}
-                now = replace(now, categories=now.categories | own)
-            return with_answers(now, dict.fromkeys(rows, spelt), are_moves=True)
-
-        self._change(f'naming cluster {label} {name}', renamed)
+        Its typical images become answers. Sorting again may still move the doubtful ones.
+        """
+        summary = f'renaming {self._name_of(label)} to {name}'
+        self._change(summary, lambda now: changes.renamed(now, label, name))
 
     def merge(self, labels: Sequence[int], into: int) -> None:
-        """Move all the images of some categories into another."""
-
-        def merged(now: Discovery) -> Discovery:
-            _members(now, into)
-            rows = [row for label in labels for row in _members(now, label).tolist()]
-            return with_answers(now, dict.fromkeys(rows, now.categories[into].name), are_moves=True)
-
-        self._change(f'merging into cluster {into}', merged)
+        """Move all the images of some categories into another, and hold them as ``rename`` does."""
+        leaving = name_some([self._name_of(label) for label in labels])
+        summary = f'merging {leaving} into {self._name_of(into)}'
+        self._change(summary, lambda now: changes.merged(now, labels, into))
 
     def split(self, label: int) -> None:
         """Part a category in two by likeness. The half with fewer answers becomes novel."""
-
-        def parted(now: Discovery) -> Discovery:
-            rows = _members(now, label)
-            halves = discover(now.embeddings[rows], min(2, len(rows))).labels
-            if not halves.any():
-                raise InputError('These images are all alike. Pick out those that should leave.')
-            answered = np.bincount(halves, now.holds[rows] > Hold.ANCHOR)
-            leaving = rows[halves == (answered[1] <= answered[0])]
-            return with_suggestions(with_new_cluster(now, leaving, Hold.ANCHOR))
-
-        self._change(f'splitting cluster {label}', parted)
+        self._change(f'splitting {self._name_of(label)}', lambda now: changes.parted(now, label))
 
     def discard(self, rows: Sequence[int]) -> None:
         """Name images ``junk``. No file is deleted, and no other image follows them."""
@@ -246,7 +229,16 @@ class Result:
         """Bring ``clusters.csv``, the report and the other files up to date."""
         with self.held():
             saving.remove_unused_arrays(self._database)
-            self.set_aside += write_views(self._database, self.discovery)
+            self.set_aside += write_views(self._database, self.discovery, self.revision)
+
+    def write_views_of(self, discovery: Discovery, revision: int) -> None:
+        """Write the views of a state that was read before, while changes go on in another thread.
+
+        Nothing is written if the views are of that revision already, or if it is not the last.
+        """
+        with closing(Database(self._database.file)) as database:
+            if shown_revision(database) != revision:
+                self.set_aside += write_views(database, discovery, revision)
 
     @contextmanager
     def held(self) -> Iterator[None]:
@@ -272,6 +264,10 @@ class Result:
                 self._database.set_facts(**facts)
             self._loaded = self.revision, changed
 
+    def _name_of(self, label: int) -> str:
+        category = self.discovery.categories.get(label)
+        return category.name if category else f'cluster {label}'
+
     def _relocated_to(self, images: Inputs) -> Discovery:
         """A folder to add may be the first one in a new place, with more images in it."""
         if isinstance(images, str | Path) and not self.discovery.root.is_dir():
@@ -284,22 +280,12 @@ class Result:
         return self.discovery
 
 
-def _members(discovery: Discovery, label: int) -> np.ndarray:
-    if label not in discovery.categories:
-        raise InputError(f'There is no cluster {label} any more.')
-    return np.flatnonzero(discovery.labels == label)
-
-
 def create_result(folder: Path, discovery: Discovery, adopts_views: bool = False) -> None:
     """Write the database of a new result. It appears whole, or not at all."""
     with atomic_path(database_file(folder)) as draft:
         create_database(draft)
-        database = Database(draft)
-        try:
-            with database.transaction():
-                saving.save(database, discovery, None)
-                if adopts_views:
-                    adopt_views(database)
-                    remember_edition(database, discovery)
-        finally:
-            database.sql.close()
+        with closing(Database(draft)) as database, database.transaction():
+            saving.save(database, discovery, None)
+            if adopts_views:
+                adopt_views(database)
+                remember_edition(database, discovery)

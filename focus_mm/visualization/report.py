@@ -7,6 +7,8 @@ from typing import Protocol
 import jinja2
 import numpy as np
 
+from focus_mm.errors import counted
+
 from .embedding_map import lay_out_map
 from .galleries import ClusterInfo, choose_galleries, thumbnail_side
 from .search_chart import SearchEvidence, lay_out_search
@@ -101,9 +103,5 @@ def _template() -> jinja2.Template:
         lstrip_blocks=True,
     )
     environment.filters['number'] = '{:,}'.format
-    environment.filters['counted'] = _counted
+    environment.filters['counted'] = counted
     return environment.get_template('report.html')
-
-
-def _counted(count: int, noun: str) -> str:
-    return f'{count:,} {noun}' if count == 1 else f'{count:,} {noun}s'

@@ -1,10 +1,15 @@
 import csv
 import subprocess
 import sys
+from contextlib import closing
+from dataclasses import replace
 
+import numpy as np
 import pytest
 
-from focus_mm.apis import Result
+from focus_mm.apis import Result, save_discovery
+from focus_mm.discovery.store.database import Database, database_file
+from focus_mm.discovery.store.editions import remember_edition
 
 
 def questions(out):
@@ -145,3 +150,57 @@ def test_a_rerun_and_a_correction_import_neither_torch_nor_openmmlab(
     modules = subprocess.check_output([sys.executable, '-c', code], text=True).split()
     assert 'focus_mm.discovery' in modules
     assert not {'torch', 'mmengine', 'timm'} & set(modules)
+
+
+@pytest.mark.parametrize('decimals', [4, 1])
+def test_a_copy_of_the_table_is_recognised_after_many_later_writings(out, rows, answers, decimals):
+    old = [
+        row | dict(confidence=f'{float(row["confidence"]):.{decimals}f}') for row in rows().values()
+    ]
+    old[20]['name'] = 'odd'
+    with Result(out) as result, closing(Database(database_file(out))) as database:
+        result.move([0, 1], 'moved')
+        now, random = result.discovery, np.random.default_rng(0)
+        with database.transaction():
+            for _ in range(150):
+                remember_edition(database, replace(now, confidence=random.random(len(now))))
+        assert result.correct(answers(old)) == 1
+        assert [result.discovery[row]['name'] for row in (0, 1, 20)] == ['moved', 'moved', 'odd']
+
+
+def test_an_edited_table_can_be_given_again_after_undoing_it(out, rows, answers):
+    edited = [row | dict(name='red') if 'red/' in path else row for path, row in rows().items()]
+    with Result(out) as result:
+        assert result.correct(answers(edited)) == 10
+        result.undo()
+        assert result.correct(answers(edited)) == 10
+
+
+def test_naming_a_cluster_does_not_vouch_for_its_strays(out, tmp_path):
+    with Result(out) as result:
+        now = result.discovery
+    labels, confidence = now.labels.copy(), now.confidence.copy()
+    labels[0], confidence[0] = labels[20], 0.1
+    save_discovery(replace(now, labels=labels, confidence=confidence), tmp_path / 'stray')
+    with Result(tmp_path / 'stray') as result:
+        result.rename(int(labels[20]), 'red')
+        assert (result.discovery[0]['name'], result.discovery[0]['confidence']) == ('red', 0.1)
+        result.sort_again()
+        named = [row['path'] for row in result.discovery if row['name'] == 'red']
+        assert named == [f'red/{number}.png' for number in range(10)]
+
+
+def test_undoing_leaves_in_memory_what_is_on_disk(out, data_root):
+    with Result(out) as result:
+        result.rename(0, 'a')
+        result.add(data_root / 'night/red')
+        result.split(1)
+        result.confirm([3, 41])
+        result.merge([2], 0)
+        result.sort_again(with_views=False)
+        while result.undo(with_views=False):
+            with Result(out) as fresh:
+                kept, read = result.discovery, fresh.discovery
+            assert (list(kept), kept.questions) == (list(read), read.questions)
+            assert (kept.holds == read.holds).all()
+            assert (kept.clusters == read.clusters).all()

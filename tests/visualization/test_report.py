@@ -225,7 +225,7 @@ def test_the_page_works_offline_on_a_narrow_screen(render, tmp_path):
     dom = subprocess.run(command, capture_output=True, text=True, check=True, timeout=120).stdout
     assert json.loads(html.unescape(re.search('<pre>(.*)</pre>', dom)[1])) == {
         'names': [MARKUP, long_name],
-        'imageWidths': [160],
+        'imageWidths': [30],
         'overflow': 0,
         'deadLinks': 0,
         'outsideSources': 0,

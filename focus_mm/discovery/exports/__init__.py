@@ -2,6 +2,13 @@
 
 from .formats import FORMATS
 from .moves import read_moves, take_in_moves
-from .writing import check_export, export_clusters
+from .writing import check_apart, check_export, export_clusters
 
-__all__ = ['FORMATS', 'check_export', 'export_clusters', 'read_moves', 'take_in_moves']
+__all__ = [
+    'FORMATS',
+    'check_apart',
+    'check_export',
+    'export_clusters',
+    'read_moves',
+    'take_in_moves',
+]

@@ -22,6 +22,11 @@ from .manifest import Copy, Manifest, find_copies, read_manifest
 from .moves import moved_copies
 
 
+def check_apart(folder: Path, results: Path) -> None:
+    if results.resolve().is_relative_to(folder.resolve()):
+        raise InputError('An export needs a folder of its own, which does not hold the results.')
+
+
 def check_export(
     folder: Path, layout: str | None, paths: list[str] | None = None, with_moves: bool = False
 ) -> tuple[Manifest, dict[str, list[str]]]:

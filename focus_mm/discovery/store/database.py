@@ -28,7 +28,7 @@ CREATE TABLE categories (id INTEGER PRIMARY KEY, name, is_known, nearest, sugges
 CREATE TABLE facts (id PRIMARY KEY, value);
 CREATE TABLE notes (id PRIMARY KEY, value);
 CREATE TABLE steps (id INTEGER PRIMARY KEY AUTOINCREMENT, summary, is_open, num_rows);
-CREATE TABLE editions (id INTEGER PRIMARY KEY AUTOINCREMENT, digest, content);
+CREATE TABLE editions (id INTEGER PRIMARY KEY AUTOINCREMENT, content);
 CREATE TABLE thumbnails (id PRIMARY KEY, content);
 """
 
@@ -77,6 +77,9 @@ class Database:
             self.sql.close()
             raise InputError(f'{file.parents[1]} has the newer format {version}. Upgrade focus-mm.')
 
+    def close(self) -> None:
+        self.sql.close()
+
     @contextmanager
     def transaction(self, mode: str = 'IMMEDIATE') -> Iterator[None]:
         """Make all the changes or none. Inside another transaction, it is part of that one."""
@@ -109,24 +112,31 @@ class Database:
             self._forget_old_steps()
             self.note('revision', self.revision + 1)
 
-    def undo(self) -> str | None:
-        """Take back the last step, and return its summary."""
+    def undo(self) -> tuple[str | None, list[int] | None]:
+        """Take back the last step.
+
+        Returns:
+            Its summary, if there was one. And the images that it had decided on, or None if it
+            had also changed which images there are, or what is known of them.
+        """
         with self.transaction():
             last = self.sql.execute('SELECT max(id), summary FROM steps').fetchone()
             if last[0] is None:
-                return None
+                return None, []
+            restored = {}
             for table, columns in TABLES.items():
                 # A row that a step changed twice goes back to what it was at first.
                 rows = self.sql.execute(
                     f'SELECT * FROM old_{table} WHERE step = ? ORDER BY rowid DESC', [last[0]]
                 )
-                first = {row[2]: row[1:] for row in rows}.values()
-                gone = (row[1:2] for row in first if not row[0])
+                first = restored[table] = {row[2]: row[1:] for row in rows}
+                gone = (row[1:2] for row in first.values() if not row[0])
                 self.sql.executemany(f'DELETE FROM {table} WHERE {columns[0]} = ?', gone)
-                self.put(table, (row[1:] for row in first if row[0]))
+                self.put(table, (row[1:] for row in first.values() if row[0]))
             self._forget('= ?', last[0])
             self.note('revision', self.revision + 1)
-            return from_blob(last[1])
+            has_same_inputs = restored['facts'].keys() <= {'questions'}
+            return from_blob(last[1]), list(restored['images']) if has_same_inputs else None
 
     def last_step(self) -> str | None:
         row = self.sql.execute('SELECT summary FROM steps ORDER BY id DESC LIMIT 1').fetchone()

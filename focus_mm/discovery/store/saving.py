@@ -3,8 +3,9 @@
 import hashlib
 import json
 import os
+import secrets
 import zipfile
-from dataclasses import asdict
+from dataclasses import asdict, replace
 from pathlib import Path
 from typing import Any
 
@@ -26,11 +27,15 @@ ROWS_PER_FILE = 20_000
 
 def save(database: Database, discovery: Discovery, stored: Discovery | None) -> None:
     """Write what differs from the ``stored`` discovery, if there is one. Call it in a step."""
-    images, rows = discovery.images, np.arange(len(discovery))
+    images = discovery.images
     if stored is not None and stored.images is images:
-        differs = (getattr(discovery, name) != getattr(stored, name) for name in _DECISIONS)
-        rows = np.flatnonzero(np.logical_or.reduce(list(differs)))
+        differs = np.zeros(len(discovery), bool)
+        for name in _DECISIONS:
+            if (column := getattr(discovery, name)) is not getattr(stored, name):
+                differs |= column != getattr(stored, name)
+        rows = np.flatnonzero(differs)
     else:
+        rows = np.arange(len(discovery))
         database.sql.execute('DELETE FROM images WHERE id >= ?', [len(discovery)])
         _save_inputs(database, discovery)
     names = (to_blob(images.names[row]) for row in rows.tolist())
@@ -61,6 +66,8 @@ def _save_inputs(database: Database, discovery: Discovery) -> None:
     vectors = {name: each.vectors for name, each in sets.items()}
     results = state.parent.resolve()
     database.set_facts(
+        # So that undoing knows of other inputs, even if only a file's name differs.
+        inputs=secrets.token_hex(8),
         arrays=[_write_arrays(state, **vectors, rarity=knowledge.rarity)]
         + [_write_arrays(state, embeddings=piece) for piece in pieces],
         names={name: each.names for name, each in sets.items()},
@@ -92,6 +99,18 @@ def load(database: Database, folders: list[Path]) -> Discovery:
         skipped=[(path, reason) for path, reason in database.fact('skipped')],
         next_id=database.noted('next_id'),
     )
+
+
+def reload(database: Database, stored: Discovery, rows: list[int]) -> Discovery:
+    """Read again the categories and the decisions about some rows, when nothing else differs."""
+    query = 'SELECT id, category, confidence, hold, cluster FROM images WHERE id IN '
+    found = database.sql.execute(f'{query} (SELECT value FROM json_each(?))', [json.dumps(rows)])
+    table = np.array(found.fetchall(), float).reshape(-1, 1 + len(_DECISIONS))
+    decisions = {name: getattr(stored, name).copy() for name in _DECISIONS}
+    for column, values in zip(decisions.values(), table.T[1:], strict=True):
+        column[table[:, 0].astype(int)] = values
+    categories, questions = _load_categories(database), database.fact('questions')
+    return replace(stored, **decisions, categories=categories, questions=questions)
 
 
 def _load_categories(database: Database) -> dict[int, Category]:

@@ -11,6 +11,7 @@ import numpy as np
 
 from focus_mm.errors import InputError
 from focus_mm.utils.files import atomic_path, numbered, remove_drafts
+from focus_mm.utils.locks import sole_use
 from focus_mm.utils.spreadsheets import as_text, path_to_cell, write_table
 
 from ..discovery import Discovery
@@ -26,6 +27,8 @@ VIEWS = (
     *('summary.json', 'embeddings.npz', 'report.html'),
 )
 EMBEDDINGS_FORMAT = 1
+PATIENCE = 600
+"""Seconds to wait for an open review page, which writes the views in the background."""
 
 
 def refuse_foreign_files(folder: Path) -> None:
@@ -45,8 +48,26 @@ def adopt_views(database: Database) -> None:
             database.note(f'digests of {name}', [_digest(file)])
 
 
-def write_views(database: Database, discovery: Discovery) -> list[Path]:
-    """Write every view. One that the user has changed gets a dated name, which is returned."""
+def shown_revision(database: Database) -> int | None:
+    """Return the revision of which the views were last written in full."""
+    return database.noted('shown_revision')
+
+
+def write_views(database: Database, discovery: Discovery, revision: int) -> list[Path]:
+    """Write every view. One that the user has changed gets a dated name, which is returned.
+
+    The result need not be held. If it has gone past ``revision``, nothing is written.
+    """
+    with sole_use(database.file.parent, PATIENCE):
+        arrays = database.fact('arrays')[1:]
+        if database.revision != revision:
+            return []
+        kept = _write(database, discovery, arrays)
+        database.note('shown_revision', revision)
+    return kept
+
+
+def _write(database: Database, discovery: Discovery, arrays: list[str]) -> list[Path]:
     folder, kept = database.file.parents[1], list[Path]()
     remove_drafts(folder)
 
@@ -75,10 +96,7 @@ def write_views(database: Database, discovery: Discovery) -> list[Path]:
         write_table(draft, ['path', 'reason'], skipped)
     with replacing('summary.json') as draft:
         draft.write_text(json.dumps(summarise(discovery), indent=2) + '\n')
-    content = [
-        database.fact('arrays')[1:],
-        hashlib.sha256(ascii(discovery.paths).encode()).hexdigest(),
-    ]
+    content = [arrays, hashlib.sha256(ascii(discovery.paths).encode()).hexdigest()]
     if database.noted('embeddings') != content or not (folder / 'embeddings.npz').exists():
         with replacing('embeddings.npz') as draft:
             np.savez(
