@@ -24,6 +24,7 @@ COMMANDS = {
     'discover': 'Group a folder of images into known and novel categories.',
     'correct': 'Take your answers into a result, and sort the other images again.',
     'add': 'Add new images to a result, leaving the old ones as they are.',
+    'review': 'Look over a result in your browser, and correct it by eye.',
     'undo': 'Take back the last change to a result.',
     'prepare-data': 'Turn a downloaded dataset into <domain>/<class>/<image> folders.',
     'generate-domains': 'Make painting and sketch domains from the real one.',
