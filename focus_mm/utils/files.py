@@ -20,12 +20,17 @@ _LONGEST_SUFFIX = 12
 def atomic_path(path: Path) -> Iterator[Path]:
     """Yield a hidden path to write to, and rename it to ``path`` if the block succeeds."""
     path.parent.mkdir(parents=True, exist_ok=True)
-    draft = path.with_name(f'.draft-{secrets.token_hex(8)}{path.suffix[:_LONGEST_SUFFIX]}')
+    draft = draft_beside(path)
     try:
         yield draft
         draft.replace(path)
     finally:
         draft.unlink(missing_ok=True)
+
+
+def draft_beside(path: Path) -> Path:
+    """Return a new hidden path, which ``remove_drafts`` knows."""
+    return path.with_name(f'.draft-{secrets.token_hex(8)}{path.suffix[:_LONGEST_SUFFIX]}')
 
 
 def numbered(path: Path) -> Iterator[Path]:

@@ -11,7 +11,7 @@ import pytest
 from PIL import Image
 from torchvision.datasets import ImageFolder
 
-from focus_mm.apis import DiscoveryInferencer, Result, save_discovery
+from focus_mm.apis import DiscoveryInferencer, Result, export_clusters, save_discovery
 from focus_mm.discovery.exports import writing
 from focus_mm.discovery.sources import gather
 
@@ -96,6 +96,7 @@ def test_an_interrupted_update_is_not_taken_for_the_users_moves(export, out, mon
 def test_the_formats_of_other_tools_name_every_copy(out, tmp_path):
     with Result(out) as result:
         result.move([0], '<a> & "b"')
+        result.move([1], '$5 note')
         result.export(tmp_path / 'fiftyone', 'fiftyone')
         result.export(tmp_path / 'studio', 'label-studio')
         truth = {
@@ -111,8 +112,30 @@ def test_the_formats_of_other_tools_name_every_copy(out, tmp_path):
         for task in tasks
         for choice in task['predictions'][0]['result'][0]['value']['choices']
     }
-    choices = ElementTree.parse(tmp_path / 'studio/config.xml').iter('Choice')
-    assert {choice.get('value') for choice in choices} == set(truth.values())
+    choices = list(ElementTree.parse(tmp_path / 'studio/config.xml').iter('Choice'))
+    assert {each.get('alias', each.get('value')) for each in choices} == set(truth.values())
+    assert not any('$5' in each.get('value') for each in choices)
+
+
+@pytest.mark.parametrize('layout', ['fiftyone', 'label-studio'])
+def test_other_tools_get_only_files_that_they_can_show(tmp_path, tiny_encoder, layout):
+    (images := tmp_path / 'images').mkdir()
+    for name, kind in {'a.jpg': 'JPEG', 'a.tif': 'TIFF', 'b.webp': 'WEBP', 'c': 'PNG'}.items():
+        Image.new('RGB', (40, 30), 'red' if name == 'a.tif' else 'blue').save(images / name, kind)
+    found = DiscoveryInferencer(tiny_encoder)(images)
+    export = tmp_path / 'export'
+    for _ in range(2):
+        assert export_clusters(found, export, layout) == []
+        assert {file.name for file in export.glob('data/*')} == {
+            'a.jpg',
+            'a_2.jpg',
+            'b.jpg',
+            'c.jpg',
+        }
+    with Image.open(export / 'data/a_2.jpg', formats=['JPEG']) as image:
+        assert image.getpixel((39, 29)) == pytest.approx((255, 0, 0), abs=3)
+    assert (export / 'data/a.jpg').read_bytes() == (images / 'a.jpg').read_bytes()
+    assert not list(export.glob('.draft-*'))
 
 
 @pytest.mark.parametrize('seed', range(3))

@@ -12,6 +12,12 @@ from ..discovery import Discovery
 
 FORMATS = 'folders', 'fiftyone', 'label-studio'
 DATA = 'data'
+_SHOWN_SUFFIXES = '.jpg', '.jpeg', '.png', '.gif', '.bmp'
+
+
+def needs_converting(file: Path, layout: str) -> bool:
+    """The tools show images in a browser, and FiftyOne refuses a suffix that it does not know."""
+    return layout != 'folders' and file.suffix.lower() not in _SHOWN_SUFFIXES
 
 
 def folders_of(discovery: Discovery, layout: str) -> dict[int, str]:
@@ -34,20 +40,27 @@ def describe(
             PurePosixPath(place).stem: dict(
                 label=row['name'],
                 confidence=row['confidence'],
-                attributes={key: row[key] for key in ('status', 'cluster', 'suggestion')},
+                attributes={key: row[key] for key in ('path', 'status', 'cluster', 'suggestion')},
             )
             for place, row in rows
         }
         return {'labels.json': json.dumps(dict(classes=names, labels=labels), indent=1)}
     if layout == 'label-studio':
         tasks = [_task(f'{folder.resolve().name}/{place}', row) for place, row in rows]
-        choices = ''.join(f'    <Choice value={quoteattr(name)}/>\n' for name in names)
+        choices = ''.join(f'    {_choice(name)}\n' for name in names)
         view = (
             '<View>\n  <Image name="image" value="$image"/>\n'
             f'  <Choices name="category" toName="image">\n{choices}  </Choices>\n</View>\n'
         )
         return {'tasks.json': json.dumps(tasks, indent=1), 'config.xml': view}
     return {}
+
+
+def _choice(name: str) -> str:
+    """Label Studio takes ``$word`` in a value for a variable. It saves an alias in its place."""
+    shown = name.replace('$', '$\N{WORD JOINER}')
+    alias = f' alias={quoteattr(name)}' if shown != name else ''
+    return f'<Choice value={quoteattr(shown)}{alias}/>'
 
 
 def _task(place: str, row: dict[str, object]) -> dict[str, object]:

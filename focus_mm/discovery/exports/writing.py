@@ -11,13 +11,14 @@ from pathlib import Path, PurePosixPath
 from tqdm import tqdm
 
 from focus_mm.datasets.folders import OUTPUT_MARKER, is_litter
+from focus_mm.datasets.images import UnreadableImageError, read_image
 from focus_mm.errors import InputError, check_choice
-from focus_mm.utils.files import atomic_path, check_writable, numbered, remove_drafts
+from focus_mm.utils.files import atomic_path, check_writable, draft_beside, numbered, remove_drafts
 from focus_mm.utils.locks import sole_use
 
 from ..discovery import Discovery
 from ..sources import digest_of
-from .formats import FORMATS, describe, folders_of
+from .formats import FORMATS, describe, folders_of, needs_converting
 from .manifest import Copy, Manifest, find_copies, read_manifest
 from .moves import moved_copies
 
@@ -74,7 +75,8 @@ def export_clusters(result: Discovery, folder: str | Path, layout: str | None = 
         result: What to export.
         folder: New, empty, or an earlier export of these images.
         layout: ``folders`` has a folder for each category, under its plain name. ``fiftyone`` and
-            ``label-studio`` are for those tools. By default an earlier export keeps its own.
+            ``label-studio`` are for those tools, and turn what a browser may not show, such as HEIC
+            or TIFF, into JPEG. By default an earlier export keeps its own layout.
 
     Returns:
         The paths of the images that are gone, and so were left out.
@@ -138,24 +140,36 @@ def _plan(
     taken = {_folded(file.relative_to(folder), by_stem) for file in folder.glob('*/*')}
     # Kept between images, so that the nth file of a name does not try the n - 1 before it.
     free: dict[Path, Iterator[Path]] = {}
-    for row, path in enumerate(result.paths):
+    for row, path in enumerate(tqdm(result.paths, 'Reading', unit='image', disable=None, delay=1)):
         source, parent = result.images.file(row), parents[int(result.labels[row])]
+        wish = Path(parent, source.name)
         if path in found:
             at_hand[path], copy = found[path][0], manifest.copies[path]
             if at_hand[path].startswith(f'{parent}/'):
                 copies[path] = copy._replace(places=[at_hand[path]])
                 continue
-        elif os.access(source, os.R_OK):
-            state = source.stat()
-            copy = Copy([], state.st_size, digest_of(source).hex(), state.st_mtime_ns)
-        else:
+            wish = wish.with_name(Path(at_hand[path]).name)
+        elif not os.access(source, os.R_OK):
             continue
-        wish = Path(parent, Path(at_hand.get(path, source)).name)
+        elif needs_converting(source, manifest.layout):
+            wish, draft = wish.with_suffix('.jpg'), draft_beside(folder / 'image.jpg')
+            try:
+                read_image(source, levels=result.joint.levels).save(draft, quality=95)
+            except UnreadableImageError:
+                continue
+            at_hand[path], copy = draft.name, _described(draft)
+        else:
+            copy = _described(source)
         names = free.setdefault(wish, numbered(wish))
         place = next(name for name in names if _folded(name, by_stem) not in taken)
         taken.add(_folded(place, by_stem))
         copies[path] = copy._replace(places=[place.as_posix()])
     return copies, at_hand
+
+
+def _described(file: Path) -> Copy:
+    state = file.stat()
+    return Copy([], state.st_size, digest_of(file).hex(), state.st_mtime_ns)
 
 
 def _place(source: Path, folder: Path, now: str | None, place: str) -> None:
