@@ -13,6 +13,7 @@ import subprocess
 import sys
 import tempfile
 import time
+from collections import defaultdict
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from pathlib import Path
@@ -82,7 +83,9 @@ class Page:
             self.state = json.load(response)['state']
 
     def show(self, cluster: int, with_thumbnails: bool) -> list[int]:
-        rows = self.get(f'images?cluster={cluster}&order=unsure')['rows']
+        """Open a cluster, and return its least sure rows."""
+        with OPENER.open(f'{self.url}api/images?cluster={cluster}&order=unsure') as response:
+            rows = np.frombuffer(response.read(), '<i4')[:MOVED].tolist()
         self.get(f'details?rows={",".join(map(str, rows[:ON_SCREEN]))}')
         for row in rows[: ON_SCREEN * with_thumbnails]:
             with OPENER.open(f'{self.url}images/{self.state["imagesKey"]}/small/{row}') as response:
@@ -90,14 +93,16 @@ class Page:
         return rows
 
     def open_and_move(self, with_thumbnails: bool) -> None:
-        self.post('move', rows=self.show(0, with_thumbnails)[:MOVED], name='cluster_1')
+        self.post('move', rows=self.show(0, with_thumbnails), name='cluster_1')
         self.show(0, with_thumbnails)
 
+    def cpu_time(self) -> float:
+        return sum(self.server.cpu_times()[:2])
+
     def timed(self, action: Callable[..., object], *arguments: object) -> tuple[float, float]:
-        """Return the milliseconds on the clock, and those of the server's CPU."""
-        start, used = time.perf_counter(), sum(self.server.cpu_times()[:2])
+        start, used = time.perf_counter(), self.cpu_time()
         action(*arguments)
-        return 1000 * (time.perf_counter() - start), 1000 * (sum(self.server.cpu_times()[:2]) - used)
+        return time.perf_counter() - start, self.cpu_time() - used
 
 
 @contextmanager
@@ -112,23 +117,28 @@ def served(out: Path) -> Iterator[Page]:
             process.communicate()
 
 
+def measure(out: Path, rounds: int) -> dict[str, tuple[float, float]]:
+    """Return each step's median time on the clock, and its mean time of the server's CPU."""
+    start, times = time.perf_counter(), defaultdict(list)
+    with served(out) as page:
+        times['Start'].append((time.perf_counter() - start, page.cpu_time()))
+        for name, with_thumbnails in ('Open and move', False), ('The same with thumbnails', True):
+            for _ in range(rounds):
+                times[name].append(page.timed(page.open_and_move, with_thumbnails))
+                times['Undo'].append(page.timed(page.post, 'undo'))
+        times['Likely names'] = [page.timed(page.get, 'likely?rows=0') for _ in range(rounds)]
+    return {
+        name: (1000 * np.median(each, axis=0)[0], 1000 * np.mean(each, axis=0)[1])
+        for name, each in times.items()
+    }
+
+
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument('--rounds', type=int, default=40)
     rounds = parser.parse_args().rounds
-    columns: list[dict[str, tuple[float, float]]] = []
     with tempfile.TemporaryDirectory() as work:
-        for shape in SHAPES:
-            out, start = write_result(Path(work), *shape), time.perf_counter()
-            with served(out) as page:
-                started = 1000 * (time.perf_counter() - start), 1000 * sum(page.server.cpu_times()[:2])
-                times: dict[str, list[tuple[float, float]]] = {'Start': [started]}
-                for name, with_thumbnails in ('Open and move', False), ('With thumbnails', True):
-                    for _ in range(rounds):
-                        times.setdefault(name, []).append(page.timed(page.open_and_move, with_thumbnails))
-                        times.setdefault('Undo', []).append(page.timed(page.post, 'undo'))
-                times['Likely names'] = [page.timed(page.get, 'likely?rows=0') for _ in range(rounds)]
-            columns.append({name: (np.median([c for c, _ in each]), np.mean([c for _, c in each])) for name, each in times.items()})
+        columns = [measure(write_result(Path(work), *shape), rounds) for shape in SHAPES]
 
     print("Milliseconds: the median on the clock, and the mean of the server's CPU.\n")
     print('| |', ' | '.join(f'{n:,} images in {k} clusters' for n, k in SHAPES), '|')

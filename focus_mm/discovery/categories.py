@@ -66,6 +66,10 @@ def identify(
 def typical_rows(discovery: Discovery, rows: np.ndarray) -> np.ndarray:
     """Return a few of the more confident half of ``rows``, the most confident first."""
     count = min(NUM_TYPICAL, (len(rows) + 1) // 2)
+    if len(rows) > NUM_TYPICAL:
+        # Sorting all of a large category would be most of the time of a move.
+        confidence = discovery.confidence[rows]
+        rows = rows[confidence >= np.partition(confidence, -count)[-count]]
     return rows[np.argsort(-discovery.confidence[rows], kind='stable')[:count]]
 
 

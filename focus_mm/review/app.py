@@ -69,7 +69,7 @@ def _api(session: Session, views: ViewWriter, device: str | None) -> Blueprint:
         )
 
     @api.get('/images')
-    def images() -> dict[str, Any]:
+    def images() -> Response:
         """All the rows of a listing, so that the page can scroll and select without asking."""
         now, asked = session.look().discovery, request.args
         label = asked.get('cluster', type=int)
@@ -84,7 +84,7 @@ def _api(session: Session, views: ViewWriter, device: str | None) -> Blueprint:
             rows = finding.best_first(search.likeness(now, asked['words']), rows)
         else:
             rows = finding.in_order(now, rows, asked.get('order', 'unsure'))
-        return dict(rows=rows[: asked.get('limit', type=int)].tolist())
+        return _packed(rows[: asked.get('limit', type=int)])
 
     @api.get('/details')
     def details() -> list[dict[str, Any]]:
@@ -97,8 +97,8 @@ def _api(session: Session, views: ViewWriter, device: str | None) -> Blueprint:
         return likely_names(now, _rows(now, 'rows'), with_novel='novel' in request.args)
 
     @api.get('/questions')
-    def questions() -> dict[str, Any]:
-        return dict(rows=finding.questions(session.look().discovery))
+    def questions() -> Response:
+        return _packed(finding.questions(session.look().discovery))
 
     @api.get('/map')
     def points() -> dict[str, list[float]]:
@@ -143,6 +143,11 @@ def _pictures(session: Session) -> Blueprint:
         return picture(key, 'small', int(rows[(vectors @ vectors.mean(axis=0)).argmax()]))
 
     return pictures
+
+
+def _packed(rows: np.ndarray) -> Response:
+    """Send rows as 32-bit integers. As JSON, a large cluster would take longer than a move."""
+    return Response(rows.astype('<i4').tobytes(), mimetype='application/octet-stream')
 
 
 def _rows(discovery: Discovery, key: str) -> np.ndarray:

@@ -1,7 +1,6 @@
 """Choose images and put them in order: by cluster, likeness, words or path."""
 
 import threading
-from collections.abc import Sequence
 
 import numpy as np
 
@@ -46,11 +45,12 @@ def with_path(discovery: Discovery, rows: np.ndarray, text: str) -> np.ndarray:
     return np.array([row for row in rows.tolist() if wanted in paths[row].casefold()], int)
 
 
-def questions(discovery: Discovery) -> Sequence[int]:
+def questions(discovery: Discovery) -> np.ndarray:
     """Return the open questions, best first, and after them the least sure of the other images."""
     is_open = discovery.holds <= Hold.ANCHOR
     doubtful = best_first(-discovery.confidence, np.flatnonzero(is_open)).tolist()
-    return list(dict.fromkeys([*(row for row in discovery.questions if is_open[row]), *doubtful]))
+    asked = [row for row in discovery.questions if is_open[row]]
+    return np.array(list(dict.fromkeys(asked + doubtful)), int)
 
 
 class WordSearch:

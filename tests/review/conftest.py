@@ -90,7 +90,10 @@ class Tab:
         return response
 
     def get(self, path):
-        return json.loads(self.request(path).content)
+        response = self.request(path)
+        if response.headers['Content-Type'] == 'application/json':
+            return json.loads(response.content)
+        return np.frombuffer(response.content, '<i4').tolist()
 
     def send(self, action, **content):
         """Return the status, and the message or the error."""

@@ -37,7 +37,7 @@ def wait_until(condition):
 
 def test_listings_are_whole_and_in_order(tab):
     def rows(query):
-        return tab.get(f'api/images?{query}')['rows']
+        return tab.get(f'api/images?{query}')
 
     assert rows('cluster=1') == [*range(19, 9, -1)]
     assert rows('cluster=1&order=sure') == rows('path=GREEN/&order=path') == [*range(10, 20)]
@@ -49,7 +49,7 @@ def test_listings_are_whole_and_in_order(tab):
 
 
 def test_words_find_images(knows_words, tab):
-    assert sorted(tab.get('api/images?words=a+red+disc')['rows'][:10]) == [*range(20, 30)]
+    assert sorted(tab.get('api/images?words=a+red+disc')[:10]) == [*range(20, 30)]
 
 
 def test_an_encoder_without_words_says_so(tab):
@@ -58,14 +58,14 @@ def test_an_encoder_without_words_says_so(tab):
 
 
 def test_an_answer_names_the_cluster_and_becomes_a_likely_name(tab, names):
-    assert tab.get('api/questions')['rows'][:2] == [20, 30]
+    assert tab.get('api/questions')[:2] == [20, 30]
     assert tab.get('api/likely?rows=20')[0] == dict(name='red', cluster=None)
     assert tab.send('answer', rows=[20], name='rouge') == (
         200,
         'Saved: all of cluster_2 is now rouge.',
     )
     assert names()[20:30] == ['rouge'] * 10
-    assert tab.get('api/questions')['rows'][0] == 30
+    assert tab.get('api/questions')[0] == 30
     assert tab.get('api/likely?rows=25')[0] == dict(name='rouge', cluster=2)
     tab.send('answer', rows=[30], name='junk')
     assert names().count('junk') == 1
@@ -122,7 +122,7 @@ def test_reading_goes_on_while_the_images_are_sorted_again(tab, monkeypatch):
     with ThreadPoolExecutor() as pool:
         sorting = pool.submit(tab.send, 'sort')
         assert has_begun.wait(30)
-        assert len(tab.get('api/images')['rows']) == 40
+        assert len(tab.get('api/images')) == 40
         may_end.set()
         assert sorting.result() == (200, 'Sorted again: 0 images changed cluster.')
 

@@ -4,12 +4,16 @@ const STOPPED =
   'The server does not answer. Your earlier changes are saved. ' +
   'Start focus-mm review again, and open its new address.';
 
+/** Return what the server sends: JSON, or an array of rows. */
 async function request(url, options) {
   let response;
   try {
     response = await fetch(url, options);
   } catch {
     throw new Error(STOPPED);
+  }
+  if (response.headers.get('Content-Type') === 'application/octet-stream') {
+    return Array.from(new Int32Array(await response.arrayBuffer()));
   }
   const content = await response.json().catch(() => ({ error: response.statusText }));
   if (!response.ok) throw new Error(content.error);

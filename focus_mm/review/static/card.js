@@ -58,7 +58,7 @@ export async function showCard(container, row, withNovel, answer) {
     get('likely', { rows: row, novel: withNovel }),
     get('images', { like: row, limit: NUM_SIMILAR + 1 }),
   ]);
-  const others = near.rows.filter(other => other !== row).slice(0, NUM_SIMILAR);
+  const others = near.filter(other => other !== row).slice(0, NUM_SIMILAR);
   const [image, ...similar] = await get('details', { rows: [row, ...others] });
   if (!isLatest()) return;
   const chance = image.checked ? 'checked' : `${percent(image.confidence)} sure`;

@@ -40,7 +40,7 @@ function paintToolbar() {
 }
 
 async function fetchRows({ rows: chosen, ...query }) {
-  const { rows } = await get('images', {
+  const rows = await get('images', {
     ...query,
     order: $('#order').value,
     unchecked: $('#hide-checked').checked,

@@ -24,7 +24,7 @@ async function ask(action) {
     hideCard($('#question'));
     message.textContent = 'Loading…';
   }
-  const open = (await get('questions')).rows.filter(row => !skipped.has(row));
+  const open = (await get('questions')).filter(row => !skipped.has(row));
   if (!isLatest()) return;
   // A change from elsewhere does not swap the image under the user's fingers.
   if (action || !open.includes(current)) [current] = open;
