@@ -12,14 +12,13 @@ if TYPE_CHECKING:
         DiscoveryInferencer,
         Result,
         export_clusters,
+        save_adapter,
         save_discovery,
     )
     from focus_mm.engine.config.files import load_config
     from focus_mm.engine.experiments import test, train
     from focus_mm.methods.cfsg.explain import explain
     from focus_mm.methods.cfsg.export import export
-
-    from .fine_tuning import fine_tune
 else:
 
     def __getattr__(name: str) -> object:
@@ -38,8 +37,8 @@ _HOMES = {
     'explain': 'focus_mm.methods.cfsg.explain',
     'export': 'focus_mm.methods.cfsg.export',
     'export_clusters': 'focus_mm.discovery',
-    'fine_tune': 'focus_mm.apis.fine_tuning',
     'load_config': 'focus_mm.engine.config.files',
+    'save_adapter': 'focus_mm.discovery',
     'save_discovery': 'focus_mm.discovery',
     'test': 'focus_mm.engine.experiments',
     'train': 'focus_mm.engine.experiments',
@@ -51,8 +50,8 @@ __all__ = [
     'explain',
     'export',
     'export_clusters',
-    'fine_tune',
     'load_config',
+    'save_adapter',
     'save_discovery',
     'test',
     'train',

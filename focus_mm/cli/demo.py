@@ -20,13 +20,14 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 
 def run(args: argparse.Namespace) -> None:
     from focus_mm.apis import DiscoveryInferencer, Result, load_config, save_discovery, test, train
-    from focus_mm.apis.fine_tuning import quietened
     from focus_mm.datasets.pictograms import write_pictograms
     from focus_mm.engine.config.completion import drop_validation
     from focus_mm.evaluation.table import format_comparison
 
     device, data_root = str(device_from(args)), args.work_dir / 'pictograms'
-    cfg = quietened(load_config('focus_plus_vits16_pictograms_printed'))
+    cfg = load_config('focus_plus_vits16_pictograms_printed')
+    # A progress bar in place of the Runner's log. Warnings still show.
+    cfg.log_level, cfg.default_hooks.progress = 'WARNING', dict(type='focus_mm.ProgressHook')
     cfg.train_dataloader.dataset.data_root = str(data_root)
     cfg.model.backbone.pretrained = args.backbone or cfg.model.backbone.pretrained
     cfg.device = device

@@ -2,8 +2,6 @@ import argparse
 from pathlib import Path
 from typing import TYPE_CHECKING
 
-from focus_mm.errors import InputError
-
 from .model_options import add_device_argument, add_import_argument, import_modules
 from .result_options import add_amp_argument, add_export_arguments, check_export_arguments, finish
 
@@ -37,9 +35,15 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
         help='a timm or open_clip model, a folder or file of weights, or a checkpoint; repeatable '
         '(default: SigLIP 2 and DINOv2 ViT-S)',
     )
-    parser.add_argument('--checkpoint', help='a file from focus-mm train, with its known classes')
+    parser.add_argument(
+        '--checkpoint', help='a file from focus-mm train or --train, with its known classes'
+    )
     parser.add_argument('--num-clusters', type=int, metavar='K', help='default: estimated')
-    parser.add_argument('--train', action='store_true', help='first fine-tune on --labelled')
+    parser.add_argument(
+        '--train',
+        action='store_true',
+        help='first adapt the encoders to these images, and keep a checkpoint in OUT/train',
+    )
     add_export_arguments(parser)
     add_amp_argument(parser)
     add_device_argument(parser)
@@ -47,10 +51,8 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 
 
 def run(args: argparse.Namespace) -> None:
-    if args.train and (args.checkpoint or not args.labelled):
-        raise InputError('--train needs --labelled, and starts from --backbone, not --checkpoint.')
-
-    from focus_mm.discovery import DiscoveryInferencer
+    from focus_mm.discovery import DiscoveryInferencer, save_adapter
+    from focus_mm.discovery.adapting import check_train_folder
     from focus_mm.discovery.inferencer import check_num_clusters
     from focus_mm.discovery.results_folder import run_into
     from focus_mm.discovery.sources import Sources, gather, names_from
@@ -61,6 +63,8 @@ def run(args: argparse.Namespace) -> None:
     check_num_clusters(args.num_clusters, len(sources.images.names))
     vocabulary = args.vocabulary and names_from(args.vocabulary)
     check_export_arguments(args, args.out, sources.images.paths)
+    if args.train:
+        check_train_folder(args.out / 'train')
     import_modules(args)
     keep_freed_memory(args.device or 'cpu')
 
@@ -68,14 +72,16 @@ def run(args: argparse.Namespace) -> None:
         inferencer = DiscoveryInferencer(
             args.backbone, args.checkpoint or True, args.device, args.amp
         )
-        if args.checkpoint and not args.labelled:
-            if len(inferencer.encoders) > 1:
-                print("Beside other encoders, a checkpoint's known classes need --labelled.")
-            elif not inferencer.encoders[0].examples:
-                print(
-                    'That checkpoint is from before the last epoch, so it holds no known classes.'
-                )
-        return inferencer.run(sources, args.num_clusters, vocabulary)
+        if args.checkpoint and not (args.labelled or inferencer.examples.names):
+            print(
+                "Beside other encoders, a checkpoint's known classes need --labelled."
+                if args.backbone
+                else 'That checkpoint holds no known classes. It was trained without labels, or '
+                'is from before the last epoch.'
+            )
+        return inferencer.run(sources, args.num_clusters, vocabulary, train=args.train)
 
     with run_into(args.out, sources, discover) as result:
+        if args.train:
+            print(f'Checkpoint: {save_adapter(result.discovery, args.out / "train")}')
         finish(result, args)

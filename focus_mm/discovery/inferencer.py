@@ -7,13 +7,15 @@ from typing import Any
 
 import numpy as np
 
+from focus_mm.datasets.images import measure_levels
 from focus_mm.errors import InputError
 
+from .adapting import adapt, is_adapter_file, read_adapter
 from .categories import means_for_words, with_suggestions
 from .discovery import Discovery
 from .encoders import DEFAULT_ENCODERS, Arithmetic, Encoder, open_encoder
-from .joining import embed_jointly
-from .records import Category, Hold, Knowledge, Named, no_vectors
+from .joining import embed_as, embed_jointly, reopen
+from .records import Category, Hold, Joint, Knowledge, Named, no_vectors
 from .sorting import anchor_known, sort
 from .sources import Inputs, Names, Sources, gather, names_from, skipped_rows
 from .vocabulary import embed_classes, find_words
@@ -45,16 +47,30 @@ class DiscoveryInferencer:
     ) -> None:
         if pretrained is False:
             raise InputError('Random weights discover nothing. Leave pretrained=True.')
-        names = [model] if isinstance(model, str | Path) else list(model or ())
+        names: list[Any] = [model] if isinstance(model, str | Path) else list(model or ())
         if pretrained is not True:
             if not Path(pretrained).is_file():
                 raise InputError(
-                    f'Checkpoint {pretrained} not found. Give the path of an epoch_N.pth file.'
+                    f'Checkpoint {pretrained} not found. Give an epoch_N.pth or an adapter.npz.'
                 )
             names.insert(0, pretrained)
         arithmetic = Arithmetic(None if device is None else str(device), amp)
         names = list(dict.fromkeys(map(str, names or DEFAULT_ENCODERS)))
-        self.encoders: list[Encoder] = [open_encoder(str(name), arithmetic) for name in names]
+        self.encoders: list[Encoder]
+        self.examples = no_vectors()
+        """The known classes that came with a checkpoint, if that is the only encoder."""
+        self._trained: Joint | None = None
+        if not any(map(is_adapter_file, names)):
+            self.encoders = [open_encoder(name, arithmetic) for name in names]
+            if len(names) == 1 and (stored := self.encoders[0].examples):
+                self.examples = Named(stored.names, stored.vectors)
+        elif len(names) == 1:
+            self._trained, self.examples = read_adapter(names[0])
+            self.encoders = [reopen(member, arithmetic) for member in self._trained.members]
+        else:
+            raise InputError(
+                'A checkpoint of --train brings its own encoders. Leave --backbone out.'
+            )
 
     def __call__(
         self,
@@ -66,6 +82,7 @@ class DiscoveryInferencer:
         *,
         classes: Names | None = None,
         vocabulary: Names | None = None,
+        train: bool = False,
     ) -> Discovery:
         """Discover the categories of ``inputs``.
 
@@ -78,11 +95,12 @@ class DiscoveryInferencer:
             seed: Of the sample, if there are too many images to cluster them all.
             classes: Classes that are known by name: a text file with one a line, or the names.
             vocabulary: The words to suggest for novel clusters, in the same form.
+            train: First adapt the encoders to these images. ``save_adapter`` keeps what is learnt.
         """
         sources = gather(inputs, labelled, classes)
         check_num_clusters(num_clusters, len(sources.images.names))
         words = None if vocabulary is None else names_from(vocabulary)
-        return self.run(sources, num_clusters, words, batch_size, seed)
+        return self.run(sources, num_clusters, words, batch_size, seed, train)
 
     def run(
         self,
@@ -91,15 +109,18 @@ class DiscoveryInferencer:
         vocabulary: Sequence[str] | None = None,
         batch_size: int | None = None,
         seed: int = 0,
+        train: bool = False,
     ) -> Discovery:
         """Do the work of a call, on sources that have been listed and checked."""
+        if train and self._trained:
+            raise InputError('That checkpoint is from --train already. Leave one of the two out.')
         needs_texts = bool(sources.classes or vocabulary)
         if needs_texts and not any(encoder.texts for encoder in self.encoders):
             raise InputError(
                 'Class names and a vocabulary need an image-text model. Leave --backbone out, or '
                 f'add --backbone {DEFAULT_ENCODERS[0]}.'
             )
-        unsorted, num_fresh = self._embed(sources, needs_texts, batch_size)
+        unsorted, num_fresh = self._embed(sources, needs_texts, batch_size, train)
         check_num_clusters(num_clusters, len(unsorted))
         result = anchor_known(sort(unsorted, num_clusters, afresh=True, seed=seed))
         speaker = result.joint.text_member
@@ -114,7 +135,7 @@ class DiscoveryInferencer:
         return with_suggestions(replace(result, knowledge=knowledge))
 
     def _embed(
-        self, sources: Sources, needs_texts: bool, batch_size: int | None
+        self, sources: Sources, needs_texts: bool, batch_size: int | None, train: bool
     ) -> tuple[Discovery, int]:
         """Return the readable images, still unsorted, and how many files had to be embedded."""
         images, examples = sources.images, sources.examples()
@@ -122,9 +143,13 @@ class DiscoveryInferencer:
         for file in examples:
             row_of.setdefault(file, len(row_of))
         files = list(row_of)
-        joint, (vectors, unreadable, num_fresh) = embed_jointly(
-            files, len(images.names), self.encoders, needs_texts, batch_size
-        )
+        if self._trained:
+            joint = replace(self._trained, levels=measure_levels(files))
+            vectors, unreadable, num_fresh = embed_as(joint, files, self.encoders, batch_size)
+        else:
+            joint, (vectors, unreadable, num_fresh) = embed_jointly(
+                files, len(images.names), self.encoders, needs_texts, batch_size
+            )
         rows = np.setdiff1d(np.arange(len(images.names)), list(unreadable))
         if not rows.size:
             raise InputError(f'No image could be read. {files[0]}: {unreadable[0]}.')
@@ -135,9 +160,15 @@ class DiscoveryInferencer:
             raise InputError(
                 f'No labelled image could be read. {files[first]}: {unreadable[first]}.'
             )
+        stored = self.examples
+        if train:
+            joint = adapt(joint, self.encoders, files, vectors, batch_size)
+            vectors = joint.adapted(vectors)
+            if stored.names:
+                stored = stored._replace(vectors=joint.adapted(stored.vectors))
         known = Named(list(usable.values()), vectors[list(usable)])
-        if not examples and len(self.encoders) == 1 and (stored := self.encoders[0].examples):
-            known = Named(stored.names, stored.vectors)
+        if not examples and stored.names:
+            known = stored
         listed = no_vectors()
         if sources.classes and joint.text_member:
             texts = self.encoders[joint.members.index(joint.text_member)].texts

@@ -1,6 +1,7 @@
 """Embed a folder with several encoders, and join their vectors by the shares that they earn."""
 
 from collections.abc import Sequence
+from dataclasses import replace
 from pathlib import Path
 
 import numpy as np
@@ -72,8 +73,15 @@ def embed_jointly(
 def embed_like(joint: Joint, files: Sequence[Path], arithmetic: Arithmetic) -> Embedded:
     """Embed further files in the space of an earlier run."""
     encoders = [reopen(member, arithmetic) for member in joint.used]
-    embedded = embed_files(files, encoders, joint.levels or measure_levels(files))
-    return embedded._replace(vectors=embedded.vectors * joint.factors)
+    return embed_as(replace(joint, levels=joint.levels or measure_levels(files)), files, encoders)
+
+
+def embed_as(
+    joint: Joint, files: Sequence[Path], encoders: Sequence[Encoder], batch_size: int | None = None
+) -> Embedded:
+    """Embed files as ``joint`` says, with the ``encoders`` of the members that it uses."""
+    embedded = embed_files(files, encoders, joint.levels, 0, batch_size)
+    return embedded._replace(vectors=joint.adapted(embedded.vectors * joint.factors))
 
 
 def reopen(member: Member, arithmetic: Arithmetic) -> Encoder:

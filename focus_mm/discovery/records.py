@@ -9,6 +9,7 @@ from typing import Literal, NamedTuple
 
 import numpy as np
 
+from focus_mm.clustering.geometry import unit_rows
 from focus_mm.datasets.images import Levels
 
 from .embedding import blocks_of
@@ -69,10 +70,17 @@ class Member(NamedTuple):
 
 @dataclass(frozen=True)
 class Joint:
-    """All that is needed to embed further images in the same way."""
+    """All that is needed to embed further images in the same way.
+
+    Attributes:
+        members: The encoders.
+        levels: The scale of any deep images.
+        adapter: The invertible (D, D) layer that training has put on top of the encoders, if any.
+    """
 
     members: tuple[Member, ...]
     levels: Levels | None
+    adapter: np.ndarray | None = field(default=None, compare=False)
 
     @property
     def used(self) -> list[Member]:
@@ -88,9 +96,17 @@ class Joint:
     def text_member(self) -> Member | None:
         return next((member for member in self.used if member.has_texts), None)
 
+    def adapted(self, vectors: np.ndarray) -> np.ndarray:
+        """Pass (N, D) joined vectors through the adapter."""
+        return vectors if self.adapter is None else unit_rows(vectors @ self.adapter)
+
     def for_words(self, embeddings: np.ndarray) -> np.ndarray:
         """Return the part of joined vectors that words can be compared with, at its own length."""
         assert self.text_member is not None
+        if self.adapter is not None:
+            # Words lie in the frozen encoder's space.
+            lengths = np.linalg.norm(embeddings, axis=1, keepdims=True)
+            embeddings = lengths * unit_rows(embeddings @ np.linalg.inv(self.adapter))
         block = blocks_of([member.width for member in self.used])[self.used.index(self.text_member)]
         return embeddings[:, block] / np.float32(self.text_member.factor)
 

@@ -81,6 +81,7 @@ def summarise(discovery: Discovery) -> dict[str, Any]:
         other_counts=list(search.alternatives) if search else [],
         unmatched_classes=verdict.unmatched_classes,
         shares={member.name: round(member.share, 3) for member in discovery.joint.members},
+        trained=discovery.joint.adapter is not None,
         clusters=[
             dict(
                 cluster=label,

@@ -64,6 +64,8 @@ def _save_inputs(database: Database, discovery: Discovery) -> None:
     pieces = np.split(discovery.embeddings, range(ROWS_PER_FILE, len(discovery), ROWS_PER_FILE))
     sets = dict(examples=knowledge.examples, classes=knowledge.classes, words=knowledge.words)
     vectors = {name: each.vectors for name, each in sets.items()}
+    if discovery.joint.adapter is not None:
+        vectors['adapter'] = discovery.joint.adapter
     results = state.parent.resolve()
     database.set_facts(
         # So that undoing knows of other inputs, even if only a file's name differs.
@@ -84,11 +86,12 @@ def load(database: Database, folders: list[Path]) -> Discovery:
     rows = database.sql.execute('SELECT * FROM images ORDER BY id').fetchall()
     _, folder_of, names, sizes, labels, confidence, holds, clusters = zip(*rows, strict=True)
     search = database.fact('search')
+    arrays = _read_arrays(database.file.parent, database.fact('arrays')[0])
     return Discovery(
         Images(folders, np.array(folder_of), list(map(from_blob, names)), np.array(sizes)),
         _load_embeddings(database, len(rows)),
-        _load_joint(database),
-        _load_knowledge(database),
+        replace(_load_joint(database), adapter=arrays.get('adapter')),
+        _load_knowledge(database, arrays),
         _load_categories(database),
         np.array(labels),
         np.array(confidence, float),
@@ -126,8 +129,7 @@ def _load_joint(database: Database) -> Joint:
     return Joint(tuple(Member(*each) for each in members), levels and Levels(*levels))
 
 
-def _load_knowledge(database: Database) -> Knowledge:
-    arrays = _read_arrays(database.file.parent, database.fact('arrays')[0])
+def _load_knowledge(database: Database, arrays: dict[str, np.ndarray]) -> Knowledge:
     sets = {name: Named(names, arrays[name]) for name, names in database.fact('names').items()}
     return Knowledge(**sets, rarity=arrays['rarity'])
 

@@ -1,0 +1,6 @@
+"""``discover --train``: learn from the images themselves what does not make a category."""
+
+from .checkpoint import check_train_folder, is_adapter_file, read_adapter, save_adapter
+from .learning import adapt
+
+__all__ = ['adapt', 'check_train_folder', 'is_adapter_file', 'read_adapter', 'save_adapter']
