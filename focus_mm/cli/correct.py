@@ -1,6 +1,8 @@
 import argparse
 from pathlib import Path
 
+from focus_mm.errors import name_some
+
 from .result_options import (
     add_export_arguments,
     add_result_arguments,
@@ -21,6 +23,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 
 def run(args: argparse.Namespace) -> None:
     from focus_mm.discovery import Result
+    from focus_mm.discovery.exports import deleted_copies
 
     with Result(args.results, args.moved) as result, result.held():
         before = result.discovery
@@ -35,4 +38,9 @@ def run(args: argparse.Namespace) -> None:
             print(f'Answers taken: {count:,}. Other images that changed name: {followers:,}.')
         else:
             print(f'{args.edits} holds no change.')
+        if args.edits.is_dir() and (deleted := deleted_copies(args.edits)):
+            print(
+                f'Deleting a copy is no answer, so these stay as they were: {name_some(deleted)}. '
+                'To discard images, move them into a folder named junk.'
+            )
         finish(result, args)

@@ -55,6 +55,15 @@ def name_keys(*groups: Iterable[str]) -> Callable[[str], str]:
     return partial(_key, dict(twins))
 
 
+def first_spellings(typed: Iterable[str]) -> dict[str, str]:
+    """Map each name that was typed into a table to the first spelling of it there.
+
+    ``Dog`` below ``dog`` is a slip. Only a single letter keeps its case, as ``A`` beside ``a``.
+    """
+    first: dict[str, str] = {}
+    return {name: first.setdefault(name_key(name) if name[1:] else name, name) for name in typed}
+
+
 def class_folders(parent: Path) -> dict[str, Path]:
     """Map the name of each class in ``parent`` to its folder, in one order on every system."""
     found: dict[str, Path] = {}

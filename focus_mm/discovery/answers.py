@@ -52,7 +52,7 @@ def with_answers(
         is_renamed = categories[label] != discovery.categories.get(label)
         if is_renamed or (not are_moves and _speaks_for(discovery, members, left)):
             holds[stayed[holds[stayed] == Hold.ANCHOR]] = Hold.FREE
-        elif not (categories[label].is_known or holds[stayed].any()):
+        elif not holds[stayed].any() and (left.size or not categories[label].is_known):
             holds[typical_rows(discovery, stayed)] = Hold.ANCHOR
     return replace(
         discovery,

@@ -11,8 +11,17 @@ from focus_mm.errors import InputError
 from .answers import with_answers, with_new_cluster
 from .categories import typical_rows, with_suggestions
 from .discovery import Discovery
-from .edits import check_name, spelling
+from .edits import Edits, check_name, respellings, spelling
 from .records import JUNK, Category, Hold
+
+
+def corrected(now: Discovery, edits: Edits, are_moves: bool) -> Discovery:
+    respelt, answered = respellings(now, edits), with_answers(now, edits.answers, are_moves)
+    categories = {
+        label: each._replace(name=respelt.get(each.name, each.name))
+        for label, each in answered.categories.items()
+    }
+    return replace(answered, categories=categories)
 
 
 def moved(now: Discovery, rows: Sequence[int], name: str | None, speaks_for_all: bool) -> Discovery:
@@ -28,6 +37,10 @@ def moved(now: Discovery, rows: Sequence[int], name: str | None, speaks_for_all:
 def confirmed(now: Discovery, rows: Sequence[int]) -> Discovery:
     _check_rows(now, rows)
     holds, confidence = now.holds.copy(), now.confidence.copy()
+    for label in np.unique(now.labels[list(rows)]).tolist():
+        # Users check the least sure images first, and those alone must not define a category.
+        if not holds[members := _members(now, label)].any():
+            holds[typical_rows(now, members)] = Hold.ANCHOR
     holds[list(rows)], confidence[list(rows)] = Hold.ANSWERED, 1
     return replace(now, holds=holds, confidence=confidence)
 
@@ -36,7 +49,7 @@ def renamed(now: Discovery, label: int, name: str) -> Discovery:
     rows, spelt = _members(now, label), spelling(now, [name])(name)
     if spelt == now.categories[label].name:
         # Another spelling of its own name is a correction of that name.
-        spelt = spelt if spelt in now.knowledge.class_names else check_name(name)
+        spelt = spelt if spelt in (JUNK, *now.knowledge.class_names) else check_name(name)
     elif twins := [other for other, each in now.categories.items() if each.name == spelt]:
         return merged(now, [label], twins[0])
     held = _held_together(now, rows, spelt)

@@ -2,18 +2,20 @@
 
 import os
 import re
+from collections import Counter
 from collections.abc import Callable, Iterable, Mapping, Sequence
 from contextlib import suppress
 from pathlib import Path
+from typing import NamedTuple
 
 import numpy as np
 
-from focus_mm.datasets.class_names import name_keys
+from focus_mm.datasets.class_names import first_spellings, name_key, name_keys
 from focus_mm.errors import InputError
 from focus_mm.utils.spreadsheets import Record, cell_to_path, read_columns, restorer
 
 from .discovery import Discovery
-from .records import path_from
+from .records import JUNK, path_from
 from .sources import absolute
 from .store.database import Database
 from .store.editions import find_original
@@ -23,7 +25,19 @@ MAX_NAME_LENGTH = 200
 _NO_TEXT = re.compile('[\x00-\x08\x0a-\x1f\ud800-\udc7f\udd00-\udfff]')
 
 
-def read_edits(table: Path, discovery: Discovery, database: Database) -> dict[int, str]:
+class Edits(NamedTuple):
+    """What a user gave.
+
+    Attributes:
+        answers: The name of each of some rows, spelt as the result spells it.
+        typed: The same names as the user spelt them.
+    """
+
+    answers: dict[int, str]
+    typed: dict[int, str]
+
+
+def read_edits(table: Path, discovery: Discovery, database: Database) -> Edits:
     """Return the name that the table gives each of some rows of the discovery.
 
     In a copy of ``clusters.csv``, only the rows that were changed count. A row without a name is
@@ -36,7 +50,7 @@ def read_edits(table: Path, discovery: Discovery, database: Database) -> dict[in
     if any(record.cells['cluster'] for record in records):
         paths = [discovery.paths[row] for row in rows]
         names = _changed_names(table, records, paths, database, discovery)
-    answers: dict[int, str] = {}
+    (answers, typed) = edits = Edits({}, {})
     lines: dict[int, int] = {}
     spell = spelling(discovery, names)
     for record, row, name in zip(records, rows, names, strict=True):
@@ -48,48 +62,74 @@ def read_edits(table: Path, discovery: Discovery, database: Database) -> dict[in
                 )
         except InputError as error:
             raise InputError(f'{table}, line {record.line}: {error} Nothing was changed.') from None
-        if name:
-            lines.setdefault(row, record.line)
-    return answers
+        if name and row not in typed:
+            typed[row], lines[row] = name, record.line
+    return edits
 
 
-def read_answers(names: Mapping[str, str], discovery: Discovery) -> dict[int, str]:
+def read_answers(names: Mapping[str, str], discovery: Discovery) -> Edits:
     """Turn names by path into names by row."""
-    rows, spell = (
-        {path: row for row, path in enumerate(discovery.paths)},
-        spelling(discovery, names.values()),
-    )
+    rows = {path: row for row, path in enumerate(discovery.paths)}
     if unknown := [path for path in names if path not in rows]:
         raise InputError(f'The result has no image {unknown[0]!r}. Nothing was changed.')
-    return {rows[path]: spell(name) for path, name in names.items()}
+    typed = {rows[path]: name for path, name in names.items()}
+    spell = spelling(discovery, typed.values())
+    return Edits({row: spell(name) for row, name in typed.items()}, typed)
 
 
-def spelling(discovery: Discovery, typed: Iterable[str]) -> Callable[[str], str]:
-    """Return a function that spells a typed name like the class or cluster that it means."""
+def spelling(
+    discovery: Discovery, typed: Iterable[str], are_folders: bool = False
+) -> Callable[[str], str]:
+    """Return a function that spells a typed name like the class or cluster that it means.
+
+    Args:
+        discovery: Has the classes and the clusters.
+        typed: All the names that will be asked about.
+        are_folders: Two spellings among them are then two classes, and not a slip.
+    """
     existing = {*discovery.knowledge.class_names, *(c.name for c in discovery.categories.values())}
-    names = set(typed) - {''}
-    if names <= existing:
+    names = [name for name in dict.fromkeys(typed) if name]
+    if existing.issuperset(names):
         # The usual case is spared the work of comparing spellings with every category.
         return lambda name: name if name in existing else check_name(name)
     restore = restorer(existing)
-    key = name_keys(existing, set(map(restore, names)))
-    by_key = {key(name): name for name in existing}
+    key = name_keys(existing, map(restore, names if are_folders else []))
+    by_key = {key(name): name for name in existing if name[1:]}
+    first = {} if are_folders else first_spellings(names)
 
     def spell(name: str) -> str:
-        if (name := by_key.get(key(restore(name)), name)) in existing:
-            return name
-        prefix, _, number = name.partition('_')
+        if (meant := restore(name)) in existing or (meant := by_key.get(key(meant), '')):
+            return meant
+        prefix, _, number = name_key(name).partition(' ')
         is_old_cluster = prefix in ('novel', 'cluster') and number.isdecimal()
         if is_old_cluster and int(number) < discovery.next_id:
             raise InputError(f'{name} is no longer a cluster. Give it a name of your own.')
-        return check_name(name)
+        return JUNK if name_key(name) == JUNK else check_name(first.get(name, name))
 
     return spell
 
 
+def respellings(discovery: Discovery, edits: Edits) -> dict[str, str]:
+    """Return the new spelling of each category of whose images most were given one."""
+    sizes, ours = np.bincount(discovery.labels), {JUNK, *discovery.knowledge.class_names}
+    named = {each.name: label for label, each in discovery.categories.items() if each.is_known}
+    restore = restorer(named)
+    counts = Counter((edits.answers[row], typed) for row, typed in edits.typed.items())
+    return {
+        name: check_name(typed)
+        for (name, typed), count in counts.items()
+        if name in named
+        and name not in ours
+        and restore(typed) != name
+        and 2 * count > sizes[named[name]]
+    }
+
+
 def check_name(name: str) -> str:
-    if not (name := name.strip()) or len(name) > MAX_NAME_LENGTH or _NO_TEXT.search(name):
-        raise InputError(f'A name has 1 to {MAX_NAME_LENGTH} characters, on one line.')
+    if not (name := name.strip()) or len(name) > MAX_NAME_LENGTH:
+        raise InputError(f'A name has 1 to {MAX_NAME_LENGTH} characters.')
+    if odd := _NO_TEXT.search(name):
+        raise InputError(f'A name cannot hold a line break or a control code, such as {odd[0]!a}.')
     return name
 
 

@@ -14,11 +14,10 @@ from focus_mm.utils.locks import sole_use
 
 from . import changes
 from .adding import find_new_images, with_images
-from .answers import with_answers
 from .discovery import Discovery
 from .edits import read_answers, read_edits
 from .encoders import Arithmetic
-from .exports import check_apart, export_clusters, read_moves, take_in_moves
+from .exports import check_apart, check_not_exported, export_clusters, read_moves, take_in_moves
 from .joining import embed_like
 from .records import JUNK
 from .rerun import carry_over, check_same_images
@@ -112,20 +111,18 @@ class Result:
         with self.held():
             is_export = not isinstance(edits, Mapping) and Path(edits).is_dir()
             if isinstance(edits, Mapping):
-                answers = read_answers(edits, self.discovery)
+                given = read_answers(edits, self.discovery)
             elif is_export:
-                answers = read_moves(Path(edits), self.discovery)
+                given = read_moves(Path(edits), self.discovery)
             else:
-                answers = read_edits(Path(edits), self.discovery, self._database)
-            if answers:
-                self._change(
-                    counted(len(answers), 'correction'),
-                    lambda now: sort(with_answers(now, answers, are_moves=is_export)),
-                )
+                given = read_edits(Path(edits), self.discovery, self._database)
+            if given.answers:
+                summary = counted(len(given.answers), 'correction')
+                self._change(summary, lambda now: sort(changes.corrected(now, given, is_export)))
             if is_export:
                 take_in_moves(Path(str(edits)))
             self.write_views()
-        return len(answers)
+        return len(given.answers)
 
     def add(self, images: Inputs, device: Any = None, amp: bool | None = None) -> int:
         """Let new images join the categories or open novel ones, and return how many there were.
@@ -137,12 +134,16 @@ class Result:
         """
         with self.held():
             now = self._relocated_to(images)
+            if isinstance(images, str | Path):
+                check_not_exported(Path(images), now.paths)
             new, unusable = find_new_images(now, images)
             files = [new.file(row) for row in range(len(new.names))]
             if files:
                 arithmetic = Arithmetic(None if device is None else str(device), amp)
                 vectors, unreadable, _ = embed_like(now.joint, files, arithmetic)
                 unusable |= {files[row]: why for row, why in unreadable.items()}
+                if len(unreadable) == len(files) and not isinstance(images, str | Path):
+                    raise InputError(f'Cannot read {files[0]}: {unreadable[0]}. Nothing was added.')
                 if (rows := np.flatnonzero(vectors.any(axis=1))).size:
                     now = with_images(now, new.select(rows), vectors[rows])
             skipped = dict(now.skipped) | dict(skipped_rows(now.root, unusable.items()))

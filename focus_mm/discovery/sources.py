@@ -10,7 +10,7 @@ from pathlib import Path
 
 import numpy as np
 
-from focus_mm.datasets.class_names import class_folders, name_keys
+from focus_mm.datasets.class_names import class_folders, first_spellings, name_keys
 from focus_mm.datasets.folders import check_count, scan_folder
 from focus_mm.errors import InputError
 from focus_mm.utils.seeds import stable_seed
@@ -217,8 +217,11 @@ def _read_table(table: Path, root: Path) -> dict[Path, str]:
             'in full.'
         )
     examples: dict[Path, str] = {}
+    # A row with a status is one that we wrote, in which two spellings are two classes.
+    spelt = first_spellings(each.cells['name'] for each in records if not each.cells['status'])
     for record, path in zip(records, paths, strict=True):
         file, name = absolute(best[0][0] / path), record.cells['name']
+        name = spelt.get(name, name)
         if not file.is_file():
             raise InputError(
                 f'{table}, line {record.line}: there is no file {path!r}. Paths start from the '

@@ -8,6 +8,7 @@ import numpy as np
 import pytest
 
 from focus_mm.apis import Result, save_discovery
+from focus_mm.discovery.sources import gather
 from focus_mm.discovery.store.database import Database, database_file
 from focus_mm.discovery.store.editions import remember_edition
 
@@ -204,3 +205,24 @@ def test_undoing_leaves_in_memory_what_is_on_disk(out, data_root):
             assert (list(kept), kept.questions) == (list(read), read.questions)
             assert (kept.holds == read.holds).all()
             assert (kept.clusters == read.clusters).all()
+
+
+def test_two_spellings_in_a_table_are_one_name_unless_it_is_a_letter(out, answers):
+    typed = ['Fire truck', 'fire_truck', 'A', 'a', 'JUNK']
+    table = answers({f'blue/{number}.png': name for number, name in enumerate(typed)})
+    meant = ['Fire truck', 'Fire truck', 'A', 'a', 'junk']
+    assert list(gather(out.parent / 'images', table).labelled.values())[:4] == meant[:4]
+    with Result(out) as result:
+        result.correct(table)
+        assert [row['name'] for row in result.discovery[:5]] == meant
+        result.correct({'red/0.png': 'Fire truck', 'red/1.png': 'FIRE TRUCK'})
+        assert [row['name'] for row in result.discovery[20:22]] == ['Fire truck'] * 2
+
+
+def test_a_name_outlives_the_move_of_the_one_image_that_gave_it(out):
+    with Result(out) as result:
+        asked = next(row for row in result.discovery.questions if 20 <= row < 30)
+        result.correct({result.discovery.paths[asked]: 'red'})
+        result.move([asked], 'odd')
+        result.sort_again()
+        assert [row['name'] for row in result.discovery[20:30]].count('red') >= 5

@@ -57,6 +57,27 @@ def test_moves_renames_merges_and_splits_become_answers(export, out, run, rows, 
     assert (export / 'g/notes.txt').read_text() == 'mine'
 
 
+def test_a_folder_can_be_respelt(export, out, run, names_of):
+    for old, new in (('b', 'sky blue'), ('sky blue', 'Sky_Blue')):
+        (export / old).rename(export / new)
+        run('correct', out, export, '--export', export)
+        assert (names_of('blue'), sizes(export)[new]) == ({new}, 10)
+    run('undo', out, '--export', export)
+    assert sizes(export)['sky blue'] == 10
+
+
+def test_a_deleted_copy_is_pointed_out(export, out, run, capsys, names_of):
+    (export / 'b/3.png').unlink()
+    run('correct', out, export)
+    assert 'stay as they were: blue/3.png' in capsys.readouterr().out
+    assert names_of('blue') == {'b'}
+
+
+def test_neither_its_own_export_nor_a_table_is_added_to_a_result(export, out, refusal):
+    assert 'is an export of this result' in refusal('add', out, export / 'b')
+    assert 'Nothing was added' in refusal('add', out, out / 'clusters.csv')
+
+
 def test_an_image_in_two_folders_or_in_none_is_refused(export, out, refusal):
     shutil.copy(export / 'b/0.png', export / 'g/copy.png')
     assert 'the same image is also' in refusal('correct', out, export)

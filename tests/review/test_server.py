@@ -206,7 +206,7 @@ def test_the_address_that_starts_the_browser_works_once(server, tab):
     [
         ('move', dict(rows=[0], name=' '), 'A name has 1 to 200'),
         ('move', dict(rows=[0], name=''), 'A name has 1 to 200'),
-        ('move', dict(rows=[0], name='half \ud83d'), 'A name has 1 to 200'),
+        ('move', dict(rows=[0], name='half \ud83d'), 'control code'),
         ('move', dict(rows=[0]), 'lacks its name'),
         ('move', dict(rows=[], name='a'), 'Choose some images'),
         ('confirm', dict(rows=[-1]), 'no such image'),

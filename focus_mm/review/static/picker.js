@@ -21,7 +21,13 @@ function findChoices() {
   const { likely, except, allowsNew, renames } = asked;
   const [typed, wanted] = [input.value.trim(), folded(input.value)];
   const rank = ({ name }) => (likely.includes(name) ? likely.indexOf(name) : likely.length);
-  const fit = ({ name }) => (folded(name) === wanted ? 0 : folded(name).startsWith(wanted) ? 1 : 2);
+  // A single letter keeps its case, as on the server.
+  const fit = ({ name }) =>
+    (wanted[1] ? folded(name) === wanted : name === typed)
+      ? 0
+      : folded(name).startsWith(wanted)
+        ? 1
+        : 2;
   const clusters = [...store.clusters.values()].filter(
     cluster => cluster.id !== except && (cluster.isKnown || !renames),
   );
