@@ -2,6 +2,7 @@
 
 import hashlib
 import os
+import unicodedata
 from collections import defaultdict
 from collections.abc import Iterable, Sequence
 from contextlib import suppress
@@ -208,6 +209,7 @@ def _read_table(table: Path, root: Path) -> dict[Path, str]:
         raise InputError(f'{table} gives no image a name.')
     paths = [cell_to_path(record.cells['path']).replace('\\', '/') for record in records]
     bases = list(dict.fromkeys([table.resolve().parent, root, Path.cwd().resolve()]))
+    paths = [_as_on_disk(path, bases) for path in paths]
     found = [{absolute(base / path) for path in paths if (base / path).is_file()} for base in bases]
     most = max(map(len, found))
     best = [(base, files) for base, files in zip(bases, found, strict=True) if len(files) == most]
@@ -233,6 +235,14 @@ def _read_table(table: Path, root: Path) -> dict[Path, str]:
                 f'{examples[file]!r}. Keep one.'
             )
     return examples
+
+
+def _as_on_disk(path: str, bases: Sequence[Path]) -> str:
+    """A Mac writes an accent apart from its letter, and other systems write the two as one."""
+    if path.isascii():
+        return path
+    forms = path, unicodedata.normalize('NFC', path), unicodedata.normalize('NFD', path)
+    return next((form for form in forms for base in bases if (base / form).is_file()), path)
 
 
 def _is_unnamed_cluster(cells: dict[str, str]) -> bool:

@@ -226,3 +226,11 @@ def test_a_name_outlives_the_move_of_the_one_image_that_gave_it(out):
         result.move([asked], 'odd')
         result.sort_again()
         assert [row['name'] for row in result.discovery[20:30]].count('red') >= 5
+
+
+@pytest.mark.parametrize('forms', [('\xf6.png', 'o\u0308.png'), ('o\u0308.png', '\xf6.png')])
+def test_a_labelled_table_finds_a_file_whose_accent_is_written_otherwise(out, answers, forms):
+    stored, typed = forms
+    file = (out.parent / 'images/red/0.png').rename(out.parent / 'images' / stored)
+    (found,) = gather(out.parent / 'images', answers({typed: 'red'})).labelled
+    assert found.samefile(file)
