@@ -88,6 +88,7 @@ def test_a_result_is_corrected_by_keyboard_alone(page, names, out):
     enter(page, 'g', 'li')
     shows(page, 'Lime', 20)
     expect(page.locator('#named-text')).to_have_text('3 of 4 clusters named')
+    expect(page.locator('#clusters .name')).to_have_text(['blue', 'Lime', 'cluster_3', 'navy'])
     press(page, 'p')
     shows(page, 'Lime', 10)
     assert names()[10:30:10] in (['Lime', 'cluster_7'], ['cluster_7', 'Lime'])

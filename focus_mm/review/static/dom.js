@@ -8,10 +8,21 @@ export function element(tag, properties = {}, ...children) {
   return node;
 }
 
+/** Leave the nodes that stay where they are, which spares laying out a long list again. */
+export function updateChildren(parent, nodes) {
+  const kept = new Set(nodes);
+  for (const child of [...parent.children]) if (!kept.has(child)) child.remove();
+  let next = parent.firstChild;
+  for (const node of nodes) {
+    if (node === next) next = next.nextSibling;
+    else parent.insertBefore(node, next);
+  }
+}
+
 export const key = label => element('kbd', {}, label);
 export const number = count => count.toLocaleString('en');
 export const counted = (count, noun) => `${number(count)} ${noun}${count === 1 ? '' : 's'}`;
-export const percent = share => `${Math.floor(100 * share)}%`;
+export const percent = share => `${Math.round(100 * share)}%`;
 export const clamp = (value, least, most) => Math.max(least, Math.min(most, value));
 
 /** Steps of the golden angle keep neighbouring ids far apart. */

@@ -1,6 +1,6 @@
 // The list of clusters. One opens with a click, and takes the images that are dropped on it.
 
-import { $, clamp, colourOf, element, number } from './dom.js';
+import { $, clamp, colourOf, element, number, updateChildren } from './dom.js';
 import { list, view } from './navigation.js';
 import { coverUrl, onChange, store } from './store.js';
 
@@ -45,7 +45,7 @@ function paint() {
     return entries.get(cluster.id).node;
   });
   const none = element('p', { className: 'muted' }, 'No cluster has this name.');
-  $('#clusters').replaceChildren(...(nodes.length ? nodes : [none]));
+  updateChildren($('#clusters'), nodes.length ? nodes : [none]);
   markOpen();
 }
 
