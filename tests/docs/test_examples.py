@@ -76,7 +76,7 @@ class IgnoringLogs(doctest.OutputChecker):
 
 def test_every_public_function_has_an_example():
     functions = [clustering.discover, clustering.name_clusters, clustering.sort_images]
-    functions += [getattr(apis, name) for name in apis.__all__ if name != 'fine_tune']
+    functions += [getattr(apis, name) for name in apis.__all__]
     assert not [each.__name__ for each in functions if '>>> ' not in each.__doc__]
 
 

@@ -8,26 +8,23 @@ import shlex
 import subprocess
 import sys
 from pathlib import Path
+from unittest.mock import Mock, patch
 
 import pytest
 import torch
 from tensorboard.backend.event_processing.event_accumulator import EventAccumulator
 
-from focus_mm.cli import main
+from focus_mm.cli import main, review
 from focus_mm.datasets import pictograms
 from focus_mm.registry import MODELS
 
 GUIDES = Path(__file__).parents[2] / 'docs/guides'
 # A block is a file if the sentence before it ends with the file's name.
 BLOCK = re.compile(r'(?:`([\w.]+)`:\n\n)?```(\w+)\n(.*?)```', re.DOTALL)
-COUNT = 5
 
 
 @pytest.fixture
 def follow(in_miniature, monkeypatch, tiny_weights):
-    draw = pictograms.write_pictograms
-    monkeypatch.setattr(pictograms, 'write_pictograms', lambda root, count: draw(root, COUNT))
-
     def run(words):
         match words:
             case ['PYTHONPATH=.', *rest]:
@@ -37,6 +34,11 @@ def follow(in_miniature, monkeypatch, tiny_weights):
                 runpy.run_path(file)
             case ['focus-mm', 'benchmark', *rest]:
                 main(['benchmark', *rest, '--backbone', tiny_weights, '--seeds', '0'])
+            case ['focus-mm', 'review', *rest]:
+                # Ctrl+C comes at once, and this process keeps its own settings.
+                clock = Mock(sleep=Mock(side_effect=KeyboardInterrupt))
+                with patch.multiple(review, time=clock, sys=Mock()), patch('signal.signal'):
+                    main(['review', *rest, '--no-browser'])
             case ['focus-mm', *rest]:
                 main(rest)
             case ['mv', *_]:
@@ -64,10 +66,10 @@ def read_rows(file):
 def test_sort_a_folder(follow):
     follow('sort.md')
     names = {row['path']: row['name'] for row in read_rows('results/clusters.csv')}
-    assert len(names) == 10 * COUNT
+    assert len(names) == 200
     assert '../../next_week/000.png' in names
     # The first was answered in a table, and the second renamed in the export.
-    assert (names['gear/000.png'], names['horse/000.png']) == ('gear', 'horse')
+    assert (names['gear/019.png'], names['horse/011.png']) == ('gear', 'horse')
     assert {folder.name for folder in Path('sorted').glob('[!.]*')} == set(names.values())
     assert len(json.loads(Path('for_fiftyone/labels.json').read_bytes())['labels']) == len(names)
 
@@ -79,7 +81,7 @@ def test_train_and_compare(follow):
         assert scores['meta']['split']['novel'] == sorted(pictograms.NOVEL)
     assert 'APLNeck' in Path('work_dirs/apl/config.py').read_text()
     events = min(Path('work_dirs/mine').rglob('events.out.tfevents.*'))
-    assert len(EventAccumulator(str(events)).Reload().Scalars('loss')) == 4
+    assert len(EventAccumulator(str(events)).Reload().Scalars('loss')) == 4 * 5
     table = Path('work_dirs/sweeps/compare.md').read_text(encoding='utf-8')
     for row in ('Frozen', 'GCD', 'Mine'):
         assert re.search(rf'\| {row} \| 1\b', table)
@@ -96,4 +98,4 @@ def test_add_a_neck_and_a_method(follow, monkeypatch):
     saved = torch.load('work_dirs/supcon/epoch_4.pth')
     assert saved['focus_mm']['model']['head']['type'] == 'focus_mm.SupConHead'
     assert 'neck.project.weight' in saved['state_dict']
-    assert len(read_rows('results/clusters.csv')) == 10 * COUNT
+    assert len(read_rows('results/clusters.csv')) == 200

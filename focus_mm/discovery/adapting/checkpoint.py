@@ -34,6 +34,7 @@ def save_adapter(result: Discovery, folder: str | Path) -> Path:
     An earlier, different file in ``folder`` is kept under a dated name.
 
     Example:
+        >>> from focus_mm.apis import DiscoveryInferencer, save_adapter
         >>> result = DiscoveryInferencer()('sketches', train=True)
         >>> save_adapter(result, 'results/train').name
         'adapter.npz'
