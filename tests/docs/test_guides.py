@@ -66,8 +66,8 @@ def read_rows(file):
 def test_sort_a_folder(follow):
     follow('sort.md')
     names = {row['path']: row['name'] for row in read_rows('results/clusters.csv')}
-    assert len(names) == 200
-    assert '../../next_week/000.png' in names
+    assert len(names) == 230
+    assert '../../next_week/sketched/cat/000.png' in names
     # The first was answered in a table, and the second renamed in the export.
     assert (names['gear/019.png'], names['horse/011.png']) == ('gear', 'horse')
     assert {folder.name for folder in Path('sorted').glob('[!.]*')} == set(names.values())
