@@ -11,6 +11,9 @@ from .categories import novel_name, typical_rows
 from .discovery import Discovery
 from .records import Category, Hold
 
+# In a clean cluster, even the less typical half has this confidence and may name it.
+SURELY_BELONGS = 0.9
+
 
 def with_answers(
     discovery: Discovery,
@@ -109,7 +112,9 @@ def _speaks_for(discovery: Discovery, members: np.ndarray, rows: np.ndarray) -> 
         return False
     if not discovery.categories[int(discovery.labels[rows[0]])].is_known:
         asked = np.array(discovery.questions, int)
-        if np.isin(asked[np.isin(asked, members)][:1], rows).any():
+        is_first_asked = np.isin(asked[np.isin(asked, members)][:1], rows).any()
+        unanswered = rows[discovery.holds[rows] <= Hold.ANCHOR]
+        if is_first_asked or (discovery.confidence[unanswered] >= SURELY_BELONGS).any():
             return True
     sample = discovery.embeddings[members[spread_rows(len(members), 200)]]
     mean = sample.mean(axis=0)

@@ -51,9 +51,9 @@ class Result:
         >>> from focus_mm.apis import DiscoveryInferencer, Result, save_discovery
         >>> save_discovery(DiscoveryInferencer()('sketches'), 'results')
         >>> with Result('results') as result:
-        ...     result.correct({'star_0.png': 'star', 'star_1.png': 'star', 'star_2.png': 'star'})
+        ...     result.correct({'star_0.png': 'star'})
         ...     sum(row['name'] == 'star' for row in result.discovery)
-        3
+        1
         12
     """
 

@@ -30,6 +30,17 @@ def test_one_answer_names_its_cluster_and_the_ids_hold(out, run, rows, names_of,
     assert not set(asked[:3]) & set(questions(out))
 
 
+def test_an_answer_about_any_image_that_surely_belongs_names_its_cluster(out):
+    with Result(out) as result:
+        before = result.discovery
+        sure = [row['path'] for row in before if 'red/' in row['path'] and row['confidence'] >= 0.9]
+        assert len(sure) > 5
+        for path in sure:
+            result.move([before.paths.index(path)], 'red', speaks_for_all=True)
+            assert sum(row['name'] == 'red' for row in result.discovery) == 10
+            result.undo(with_views=False)
+
+
 def test_answers_outrank_the_looks_and_outlive_a_new_run(
     out, run, rows, names_of, answers, tiny_weights
 ):

@@ -69,7 +69,7 @@ def test_sort_a_folder(follow):
     assert len(names) == 230
     assert '../../next_week/sketched/cat/000.png' in names
     # The first was answered in a table, and the second renamed in the export.
-    assert (names['gear/019.png'], names['horse/011.png']) == ('gear', 'horse')
+    assert (names['gear/006.png'], names['horse/017.png']) == ('gear', 'horse')
     assert {folder.name for folder in Path('sorted').glob('[!.]*')} == set(names.values())
     assert len(json.loads(Path('for_fiftyone/labels.json').read_bytes())['labels']) == len(names)
 
