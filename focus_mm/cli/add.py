@@ -1,13 +1,14 @@
 import argparse
 from pathlib import Path
 
-from .model_options import add_device_argument, add_import_argument, import_modules
+from .model_options import add_device_argument, add_import_argument
 from .result_options import (
     add_amp_argument,
     add_export_arguments,
     add_result_arguments,
     check_export_arguments,
     finish,
+    with_shared_embedding,
 )
 
 TO_CONTINUE = 'The result is as it was. Run the command again to go on.'
@@ -22,11 +23,11 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     add_import_argument(parser)
 
 
+@with_shared_embedding
 def run(args: argparse.Namespace) -> None:
     from focus_mm.discovery import Result
     from focus_mm.utils.memory import keep_freed_memory
 
-    import_modules(args)
     keep_freed_memory(args.device or 'cpu')
     with Result(args.results, args.moved) as result, result.held():
         check_export_arguments(args, args.results, result.discovery.paths)

@@ -2,8 +2,14 @@ import argparse
 from pathlib import Path
 from typing import TYPE_CHECKING
 
-from .model_options import add_device_argument, add_import_argument, import_modules
-from .result_options import add_amp_argument, add_export_arguments, check_export_arguments, finish
+from .model_options import add_device_argument, add_import_argument
+from .result_options import (
+    add_amp_argument,
+    add_export_arguments,
+    check_export_arguments,
+    finish,
+    with_shared_embedding,
+)
 
 if TYPE_CHECKING:
     from focus_mm.discovery import Discovery
@@ -50,6 +56,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     add_import_argument(parser)
 
 
+@with_shared_embedding
 def run(args: argparse.Namespace) -> None:
     from focus_mm.discovery import DiscoveryInferencer, save_adapter
     from focus_mm.discovery.adapting import check_train_folder
@@ -65,7 +72,6 @@ def run(args: argparse.Namespace) -> None:
     check_export_arguments(args, args.out, sources.images.paths)
     if args.train:
         check_train_folder(args.out / 'train')
-    import_modules(args)
     keep_freed_memory(args.device or 'cpu')
 
     def discover(sources: Sources) -> 'Discovery':

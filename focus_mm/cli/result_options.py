@@ -2,13 +2,19 @@
 
 import argparse
 from collections import Counter
+from collections.abc import Callable
+from functools import wraps
 from pathlib import Path
 from typing import TYPE_CHECKING
 
 from focus_mm.errors import InputError, name_some
 
+from .model_options import import_modules
+
 if TYPE_CHECKING:
     from focus_mm.discovery import Result
+
+Command = Callable[[argparse.Namespace], None]
 
 
 def add_result_arguments(parser: argparse.ArgumentParser) -> None:
@@ -39,6 +45,23 @@ def add_amp_argument(parser: argparse.ArgumentParser) -> None:
         action=argparse.BooleanOptionalAction,
         help='run the encoders in 16 bits, or in fp32 (default: the fastest that changes little)',
     )
+
+
+def with_shared_embedding(run: Command) -> Command:
+    """Under torchrun or Slurm, run the command in one process, and let the others embed for it."""
+
+    @wraps(run)
+    def run_once(args: argparse.Namespace) -> None:
+        from focus_mm.discovery.encoders import Arithmetic
+        from focus_mm.discovery.sharing import shared_embedding
+
+        import_modules(args)
+        command = ascii((Path.cwd(), args))
+        with shared_embedding(command, Arithmetic(args.device, args.amp)) as is_first:
+            if is_first:
+                run(args)
+
+    return run_once
 
 
 def check_export_arguments(

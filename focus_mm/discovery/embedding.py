@@ -3,20 +3,19 @@
 import time
 from collections.abc import Iterator, Sequence
 from contextlib import suppress
-from itertools import islice
 from pathlib import Path
 from typing import NamedTuple
 
 import numpy as np
-from PIL import Image
 from tqdm import tqdm
 
 from focus_mm.cache.file_cache import state_of
 from focus_mm.cache.vector_store import VectorStore, keys_of
 from focus_mm.datasets.images import Levels, UnreadableImageError, read_image, reader_version
-from focus_mm.utils.threads import map_ahead
 
+from .batches import Batch
 from .encoders import Encoder
+from .sharing import compute_together
 
 SECONDS_BETWEEN_SAVES = 30
 MOST_UNSAVED = 20_000
@@ -34,14 +33,6 @@ class Embedded(NamedTuple):
     vectors: np.ndarray
     unreadable: dict[int, str]
     num_fresh: int
-
-
-class Batch(NamedTuple):
-    """The (B, D) ``vectors`` of the B ``rows`` that could be read, and why others could not."""
-
-    rows: list[int]
-    vectors: np.ndarray
-    unreadable: dict[int, str]
 
 
 def embed_files(
@@ -81,44 +72,13 @@ def embed_files(
             rows = np.flatnonzero((is_missing == needs).all(axis=1))
             chosen = [encoders[column] for column in np.flatnonzero(needs).tolist()]
             columns = np.flatnonzero(needs.repeat([encoder.width for encoder in encoders]))
-            batches = compute([files[row] for row in rows.tolist()], chosen, levels, batch_size)
+            own = [files[row] for row in rows.tolist()]
+            batches = compute_together(own, chosen, levels, batch_size)
             for batch in _cached_on_the_way(batches, keys[rows], chosen):
                 vectors[np.ix_(rows[batch.rows], columns)] = batch.vectors
                 unreadable |= {int(rows[row]): why for row, why in batch.unreadable.items()}
                 bar.update(len(batch.rows) + len(batch.unreadable))
     return Embedded(vectors, unreadable, total - len(unreadable))
-
-
-def compute(
-    files: Sequence[Path],
-    encoders: Sequence[Encoder],
-    levels: Levels | None,
-    batch_size: int | None,
-) -> Iterator[Batch]:
-    """Embed files in this process. The next batch is decoded while one is embedded."""
-    shapes = [(encoder.size, encoder.interpolation) for encoder in encoders]
-
-    def load(file: Path) -> dict[tuple[tuple[int, int], str], np.ndarray] | str:
-        try:
-            images = {size: read_image(file, max(size), levels) for size in dict(shapes)}
-        except UnreadableImageError as error:
-            return error.reason
-        return {
-            (size, kind): np.asarray(images[size].resize(size, Image.Resampling[kind.upper()]))
-            for size, kind in set(shapes)
-        }
-
-    size = batch_size or max(encoder.batch_size for encoder in encoders)
-    loaded = enumerate(map_ahead(load, files, 2 * size))
-    while chunk := list(islice(loaded, size)):
-        views = {row: item for row, item in chunk if not isinstance(item, str)}
-        vectors = np.zeros((0, sum(encoder.width for encoder in encoders)), np.float32)
-        if views:
-            inputs = {shape: np.stack([each[shape] for each in views.values()]) for shape in shapes}
-            vectors = np.hstack(
-                [each.embed(inputs[shape]) for each, shape in zip(encoders, shapes, strict=True)]
-            )
-        yield Batch(list(views), vectors, {row: why for row, why in chunk if isinstance(why, str)})
 
 
 def blocks_of(widths: Sequence[int]) -> list[slice]:
