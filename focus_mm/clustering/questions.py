@@ -9,7 +9,8 @@ from .graph import neighbour_graph, transitions
 MOST_QUESTIONS = 1000
 NUM_NEIGHBOURS = 7
 OWN_WEIGHT = 0.3
-DOUBT_POWER = 1.0
+# Below 1, so that a large region of mild doubt, which may hide a class, outweighs a few odd images.
+DOUBT_POWER = 0.35
 
 
 def choose_questions(

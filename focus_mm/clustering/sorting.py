@@ -20,6 +20,10 @@ from .inputs import Examples, as_examples, as_points, check_num_clusters
 from .neighbours import nearest
 from .questions import choose_questions
 from .results import CountSearch
+from .spreading import spread
+
+# The log odds of being known that an image gains from an answer in its cluster.
+VOUCHED = 3.0
 
 
 @dataclass(frozen=True, eq=False)
@@ -89,14 +93,17 @@ def sort_images(
     mapped = grouping.space(sample.points)
 
     names, evidence = weigh(sample, grouping, words or {})
-    categories = grouping.labels
+    categories, is_fixed = grouping.labels, np.zeros(len(mapped), bool)
     if evidence:
-        categories = decide(evidence.choices, evidence.known, grouping.labels)
-    is_fixed = np.zeros(len(categories), bool)
-    if examples is not None:
-        twins, their_classes = _find_twins(points, examples, sample)
-        is_fixed[twins] = True
-        categories[twins] = np.searchsorted(names, examples.names)[their_classes]
+        twins = their_classes = np.zeros(0, int)
+        if examples is not None:
+            twins, their_classes = _find_twins(points, examples, sample)
+            their_classes = np.searchsorted(names, examples.names)[their_classes]
+        choices = spread(evidence.choices, mapped, twins, their_classes)
+        # After answers, a class may span clusters that its votes alone would not claim.
+        is_vouched = np.isin(grouping.labels, grouping.labels[twins]) & (clusters is not None)
+        categories = decide(choices, evidence.known + VOUCHED * is_vouched, grouping.labels)
+        categories[twins], is_fixed[twins] = their_classes, True
     used, labels = np.unique(categories, return_inverse=True)
     classes = np.where(used < len(names), used, -1)
     if num_clusters is not None:
