@@ -93,8 +93,7 @@ class Case:
             categories = decide(evidence.choices, evidence.known, categories)
         used, labels = np.unique(categories, return_inverse=True)
         classes = np.where(used < len(names), used, -1)
-        mapped = self.grouping.space(self.sample.points)
-        rows = sorting.row_signs(mapped, labels, classes, evidence)
+        rows = sorting.row_signs(self.grouping.layout, labels, classes, evidence)
         signs = {**(evidence.signs if evidence else {}), **rows}
         scenes = self.sample.scene_of
         given = np.append(names, '')[classes[labels]][scenes]

@@ -4,7 +4,7 @@ import numpy as np
 from scipy import sparse
 from scipy.sparse.csgraph import connected_components, minimum_spanning_tree
 
-from .geometry import group_means, members_of, spread_rows, unit_rows
+from .geometry import group_means, members_of, membership, spread_rows, unit_rows
 from .inputs import Examples
 from .neighbours import nearest_others
 
@@ -32,7 +32,8 @@ def find_bursts(points: np.ndarray, known: Examples | None) -> np.ndarray:
     links.resize(len(points), len(points))
     tree = minimum_spanning_tree(links).tocoo()
     for reach in REACHES[_usual_distance(known) / 2 >= REACHES][::-1]:
-        short = tree.data <= reach
+        if not (short := tree.data <= reach).any():
+            continue
         ends = tree.row[short], tree.col[short]
         chain = sparse.coo_array((tree.data[short], ends), tree.shape)
         groups = connected_components(chain, directed=False)[1]
@@ -40,9 +41,9 @@ def find_bursts(points: np.ndarray, known: Examples | None) -> np.ndarray:
         np.maximum.at(longest, groups[ends[0]], tree.data[short])
         for end in (tree.row, tree.col):
             np.minimum.at(exits, groups[end[~short]], tree.data[~short])
-        members = members_of(groups)
+        members = membership(groups)
         for group in np.flatnonzero((longest > 0) & (exits > ISOLATION * longest)):
-            rows = members[group]
+            rows = members.indices[members.indptr[group] : members.indptr[group + 1]]
             # A group that is larger than the lists of neighbours hides its way out from them.
             is_isolated = len(rows) <= NUM_NEIGHBOURS or (
                 len(rows) < len(points) and _way_out(points, rows) > ISOLATION * longest[group]

@@ -7,9 +7,10 @@ from scipy.special import expit, softmax
 from . import odds
 from .evidence import Evidence, reinforce, trust_in_folder
 from .geometry import group_means, members_of, membership, spread_rows, unit_rows
-from .graph import neighbour_graph, transitions
+from .graph import linked, transitions
 from .hierarchy import votes
 from .inputs import Examples
+from .neighbours import nearest_others
 from .space import Space, damping, scatter_of_neighbours, scatter_within
 
 # Logits for a cosine, for all of a class's votes, and for the likeness to the class's other images.
@@ -82,7 +83,7 @@ def _neighbourhoods(points: np.ndarray, clusters: np.ndarray) -> sparse.csr_arra
     """Return the (S, S) matrix that averages each image with its neighbours in its cluster."""
     own = OWN_WEIGHT * sparse.eye_array(len(points), format='csr', dtype=np.float32)
     if len(points) > 1:
-        links = neighbour_graph(points, NUM_NEIGHBOURS).tocoo()
+        links = linked(nearest_others(points, np.arange(len(points)), NUM_NEIGHBOURS)).tocoo()
         links.data *= clusters[links.row] == clusters[links.col]
         own = own + links
     return transitions(own)

@@ -5,26 +5,25 @@ from scipy.special import expit
 
 from . import odds
 from .geometry import group_means
-from .neighbours import nearest_others
+from .layout import Layout
 from .scores import evenness, silhouettes
 
-NUM_NEIGHBOURS = 10
+
+def confidence_in_groups(layout: Layout, labels: np.ndarray) -> np.ndarray:
+    """Return the (N,) chances for N points in groups that nothing else speaks for."""
+    return expit(odds.RIGHT_GROUP(group_signs(layout, labels)))
 
 
-def confidence_in_groups(points: np.ndarray, labels: np.ndarray) -> np.ndarray:
-    """Return the (N,) chances for (N, D) unit ``points`` in groups that nothing else speaks for."""
-    return expit(odds.RIGHT_GROUP(group_signs(points, labels)))
-
-
-def group_signs(points: np.ndarray, labels: np.ndarray) -> dict[str, np.ndarray]:
+def group_signs(layout: Layout, labels: np.ndarray) -> dict[str, np.ndarray]:
     """Measure how well each image fits its group, and how well the group and the folder hold.
 
     ``fit`` is the silhouette, and ``backing`` the share of an image's neighbours that are in its
     group. An image of a small group is asked for no more neighbours than the group has.
     """
+    points = layout.points
     backing = np.ones(len(points))
     if len(points) > 1:
-        neighbours = nearest_others(points, np.arange(len(points)), NUM_NEIGHBOURS)
+        neighbours = layout.neighbours
         asked = np.arange(neighbours.shape[1]) < (np.bincount(labels)[labels, None] - 1).clip(min=1)
         backing = ((labels[neighbours] == labels[:, None]) & asked).sum(axis=1) / asked.sum(axis=1)
     signs = dict(fit=silhouettes(points, labels), backing=backing)

@@ -8,6 +8,7 @@ from .following import follow
 from .geometry import by_size
 from .grouping import group, take_sample
 from .inputs import Examples, as_examples, as_points, check_num_clusters
+from .layout import Layout
 from .results import Clustering
 
 METHODS = ('graph', 'kmeans', 'semi_supervised_kmeans')
@@ -60,8 +61,8 @@ def discover(
         return _as_published(points, num_clusters, examples, seed, method)
     sample = take_sample(points, examples, num_clusters or 1, seed)
     grouping = group(sample.points, sample.known, num_clusters, sample.are_bursts)
-    confidence = confidence_in_groups(grouping.space(sample.points), grouping.labels)
-    labels, confidence = follow(points, sample, grouping.space, grouping.labels, confidence)
+    confidence = confidence_in_groups(grouping.layout, grouping.labels)
+    labels, confidence = follow(points, sample, grouping.layout, grouping.labels, confidence)
     return Clustering(by_size(labels), int(labels.max()) + 1, confidence, grouping.search)
 
 
@@ -82,4 +83,5 @@ def _as_published(
         raise ValueError(f'{method} needs known images')
     else:
         labels = by_size(semi_supervised_kmeans(points, num_clusters, known, seed))
-    return Clustering(labels, int(labels.max()) + 1, confidence_in_groups(points, labels), search)
+    confidence = confidence_in_groups(Layout(points), labels)
+    return Clustering(labels, int(labels.max()) + 1, confidence, search)

@@ -5,31 +5,32 @@ import numpy as np
 from .geometry import membership
 from .grouping import Sample
 from .hierarchy import votes
+from .layout import Layout
 from .space import Space
 
 BLOCK_ROWS = 100_000
 
 
 def follow(
-    points: np.ndarray, sample: Sample, space: Space, labels: np.ndarray, confidence: np.ndarray
+    points: np.ndarray, sample: Sample, layout: Layout, labels: np.ndarray, confidence: np.ndarray
 ) -> tuple[np.ndarray, np.ndarray]:
     """Give each image the label and confidence of its scene, or else of its nearest scenes.
 
     Args:
         points: (N, D) the embeddings that the sample was taken from.
         sample: Its S scenes.
-        space: Maps the sample's points to where neighbours are sought.
+        layout: The sample's points, where neighbours are sought.
         labels: (S,).
         confidence: (S,).
     """
     all_labels, all_confidence = labels[sample.scene_of], confidence[sample.scene_of]
     rest = np.flatnonzero(sample.scene_of < 0)
     if rest.size:
-        members, belonging = space(sample.points), membership(labels).T.tocsr()
+        space, belonging = layout.space, membership(labels).T.tocsr()
         # The first map keeps nearly all of a point's length, so the two can be one product.
         both = Space(sample.space.axes @ space.origin, sample.space.axes @ space.axes)
         for rows in np.array_split(rest, 1 + len(rest) // BLOCK_ROWS):
-            weights = votes(both(points[rows]), members)
+            weights = votes(both(points[rows]), layout.points)
             all_labels[rows] = np.ravel((weights @ belonging).argmax(axis=1))
             # Only the neighbours that agree lend their confidence.
             voters = weights.indices.reshape(len(rows), -1)

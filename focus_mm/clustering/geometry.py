@@ -1,6 +1,7 @@
 """Small operations on rows of points that every method shares."""
 
 import hashlib
+from itertools import pairwise
 
 import numpy as np
 from scipy import sparse
@@ -54,4 +55,5 @@ def by_size(groups: np.ndarray) -> np.ndarray:
 
 def members_of(groups: np.ndarray) -> list[np.ndarray]:
     """Return the ascending rows of each of the groups 0..G-1."""
-    return np.split(np.argsort(groups, kind='stable'), np.bincount(groups).cumsum()[:-1])
+    order, ends = np.argsort(groups, kind='stable'), np.bincount(groups).cumsum().tolist()
+    return [order[start:end] for start, end in pairwise([0, *ends])]

@@ -13,10 +13,9 @@ MAX_REFINEMENTS = 10
 MAX_WALKERS = 1000
 
 
-def neighbour_graph(points: np.ndarray, num_neighbours: int) -> sparse.csr_array:
-    """Link each of (N, D) unit ``points`` to its nearest others, as a symmetric (N, N) matrix."""
-    neighbours = nearest_others(points, np.arange(len(points)), num_neighbours)
-    links = rank_weighted(neighbours, len(points))
+def linked(neighbours: np.ndarray) -> sparse.csr_array:
+    """Link each of N points with its (N, k) ``neighbours``, as a symmetric (N, N) matrix."""
+    links = rank_weighted(neighbours, len(neighbours))
     return links + links.T
 
 

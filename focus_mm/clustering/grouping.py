@@ -10,6 +10,7 @@ from .geometry import distinct_rows, group_means, spread_rows, unit_rows
 from .graph import count_pockets
 from .hierarchy import Hierarchy, choose_width
 from .inputs import Examples
+from .layout import Layout
 from .neighbours import nearest, nearest_others
 from .repairs import join_twins, part_strangers
 from .results import CountSearch
@@ -59,12 +60,12 @@ class Grouping:
 
     Attributes:
         labels: (S,) using each of 0..K-1.
-        space: Maps the sample's points to where the clusters are most distinct.
+        layout: The sample's points, where the clusters are most distinct.
         search: The evidence for K, unless that was given.
     """
 
     labels: np.ndarray
-    space: Space
+    layout: Layout
     search: CountSearch | None
 
 
@@ -95,19 +96,18 @@ def group(
 
     If they ``are_bursts`` and form no clusters, each of them is a category.
     """
-    size, width = points.shape
-    unchanged = Space(np.zeros(width, np.float32), np.eye(width, dtype=np.float32))
+    size = len(points)
     if num_clusters is None and size <= FEWEST_CLUSTERS:
         count = size if _mean_distance(points) > WIDEST_CATEGORY else 1
         search = CountSearch((count,), (0.0,), 'Too few distinct images to compare', True)
-        return Grouping(np.arange(size) % count, unchanged, search)
+        return Grouping(np.arange(size) % count, Layout(points), search)
     if num_clusters is not None and not 1 < num_clusters < size:
-        return Grouping(np.arange(size) % num_clusters, unchanged, None)
+        return Grouping(np.arange(size) % num_clusters, Layout(points), None)
 
     hierarchy = Hierarchy(points, known)
     if num_clusters is not None:
         labels = hierarchy.partition(num_clusters)
-        return Grouping(labels, hierarchy.scale_for(num_clusters).space, None)
+        return Grouping(labels, hierarchy.scale_for(num_clusters).layout, None)
     scores = search_count(hierarchy.score, size)
     finalists = []
     num_finalists = np.clip(POINTS_FOR_FINALISTS // size, 1, NUM_FINALISTS)
@@ -116,7 +116,7 @@ def group(
         scores[count] = hierarchy.rate(finalists[-1])
     labels = max(finalists, key=lambda labels: scores[labels.max() + 1])
     count = int(labels.max()) + 1
-    space, others = hierarchy.scale_for(count).space, other_levels(scores, count)
+    layout, others = hierarchy.scale_for(count).layout, other_levels(scores, count)
     is_chance = _is_chance(points, labels)
     if is_chance and _mean_distance(points) < WIDEST_CATEGORY:
         labels, others = np.zeros(size, int), (count,)
@@ -129,7 +129,7 @@ def group(
     search = CountSearch(
         tuple(scores), tuple(scores.values()), hierarchy.criterion, on_bound, others
     )
-    return Grouping(labels, space, search)
+    return Grouping(labels, layout, search)
 
 
 def regroup(sample: Sample, clusters: np.ndarray) -> Grouping:
@@ -138,9 +138,8 @@ def regroup(sample: Sample, clusters: np.ndarray) -> Grouping:
     labels[sample.scene_of[rows]] = clusters[rows]
     names, labels = np.unique(labels, return_inverse=True)
     width = choose_width(len(labels), count_pockets(sample.points))
-    return Grouping(
-        labels, class_space(sample.points, Examples(sample.points, labels, names), width), None
-    )
+    space = class_space(sample.points, Examples(sample.points, labels, names), width)
+    return Grouping(labels, Layout(sample.points, space), None)
 
 
 def _without_copies(known: Examples) -> Examples:

@@ -7,8 +7,9 @@ from scipy import sparse
 
 from .count import MOST_CLUSTERS
 from .geometry import group_means, membership, spread_rows
-from .graph import clumps, count_pockets, neighbour_graph, refine, smooth
+from .graph import clumps, count_pockets, refine, smooth
 from .inputs import Examples
+from .layout import Layout
 from .linkage import Tree, agglomerate
 from .neighbours import nearest, rank_weighted
 from .scores import evenness, matched_share, separation
@@ -31,8 +32,7 @@ class Scale:
     """The points as neighbourhoods of one size show them.
 
     Attributes:
-        space: The map from embeddings to ``points``.
-        points: (N, E) unit rows.
+        layout: The points, in the space that their neighbours shaped.
         graph: Their links to their neighbours.
         smoothed: (N, E) each point moved towards those that it is linked with.
     """
@@ -40,10 +40,9 @@ class Scale:
     def __init__(self, points: np.ndarray, start: Space, neighbours: tuple[int, int]) -> None:
         # A neighbourhood must be smaller than a category, also in a small folder.
         shaping, linked = np.minimum(neighbours, len(points) // np.array([12, 8])).clip(min=1)
-        self.space = neighbour_space(points, start, shaping)
-        self.points = self.space(points)
-        self.graph = neighbour_graph(self.points, linked)
-        self.smoothed = smooth(self.points, self.graph)
+        self.layout = Layout(points, neighbour_space(points, start, shaping))
+        self.graph = self.layout.graph(linked)
+        self.smoothed = smooth(self.layout.points, self.graph)
 
     def cut(self, count: int) -> np.ndarray:
         """Cut Ward's tree into ``count`` clusters."""
@@ -91,11 +90,12 @@ class Hierarchy:
         if known is not None:
             self.criterion = 'Separation and agreement with known classes'
             # Centring each domain on its own mean removes much of the gap between them.
-            visitors = Space(known.points.mean(axis=0), self.scales[0].space.axes)(known.points)
-            self._known_votes = membership(known.classes) @ votes(visitors, self.scales[0].points)
+            layout = self.scales[0].layout
+            visitors = Space(known.points.mean(axis=0), layout.space.axes)(known.points)
+            self._known_votes = membership(known.classes) @ votes(visitors, layout.points)
 
     def scale_for(self, count: int) -> Scale:
-        is_fine = len(self.scales[0].points) <= FINE_UP_TO_SIZE * count
+        is_fine = len(self.scales[0].smoothed) <= FINE_UP_TO_SIZE * count
         return self.scales[0 if is_fine else -1]
 
     def score(self, count: int) -> float:

@@ -1,10 +1,12 @@
 """Choose the images whose names would teach most."""
 
+import heapq
+
 import numpy as np
-from scipy import sparse
 
 from .geometry import members_of
-from .graph import neighbour_graph, transitions
+from .graph import transitions
+from .layout import Layout
 
 MOST_QUESTIONS = 1000
 NUM_NEIGHBOURS = 7
@@ -14,12 +16,12 @@ DOUBT_POWER = 0.35
 
 
 def choose_questions(
-    points: np.ndarray, labels: np.ndarray, is_novel: np.ndarray, confidence: np.ndarray
+    layout: Layout, labels: np.ndarray, is_novel: np.ndarray, confidence: np.ndarray
 ) -> np.ndarray:
     """Ask first for the middle of each novel cluster, and then wherever doubt is densest.
 
     Args:
-        points: (S, E) unit rows.
+        layout: The S images.
         labels: (S,) their categories.
         is_novel: (K,) for each category.
         confidence: (S,). An image with 1 is never asked about.
@@ -27,7 +29,7 @@ def choose_questions(
     Returns:
         Distinct rows, best first.
     """
-    is_open = confidence < 1
+    points, is_open = layout.points, confidence < 1
     asked = []
     members = members_of(labels)
     for rows in sorted((members[each] for each in np.flatnonzero(is_novel)), key=len, reverse=True):
@@ -35,16 +37,33 @@ def choose_questions(
             asked.append(candidates[(points[candidates] @ points[rows].sum(axis=0)).argmax()])
     if len(points) < 2:
         return np.array(asked, int)
-    step = transitions(neighbour_graph(points, NUM_NEIGHBOURS))
+    step = transitions(layout.graph(NUM_NEIGHBOURS))
     # Row i says how far an answer about image i settles each other image.
     reach = (step + step @ step).tocsr()
-    reach = sparse.diags_array(1 / np.ravel(reach.max(axis=1).toarray())) @ reach
+    reach.data /= np.maximum.reduceat(reach.data, reach.indptr[:-1]).repeat(np.diff(reach.indptr))
     doubt = (1 - confidence) ** DOUBT_POWER
-    for turn in range(min(MOST_QUESTIONS, is_open.sum())):
-        if turn == len(asked):
-            merit = doubt * (reach @ doubt + OWN_WEIGHT)
-            asked.append(np.where(is_open, merit, -1).argmax())
-        near = slice(*reach.indptr[asked[turn] : asked[turn] + 2])
-        doubt[reach.indices[near]] *= 1 - reach.data[near]
-        is_open[asked[turn]], doubt[asked[turn]] = False, 0
+
+    def around(row: int) -> tuple[np.ndarray, np.ndarray]:
+        near = slice(reach.indptr[row], reach.indptr[row + 1])
+        return reach.indices[near], reach.data[near]
+
+    def settle(row: int) -> None:
+        others, weights = around(row)
+        doubt[others] *= 1 - weights
+        is_open[row], doubt[row] = False, 0
+
+    for row in asked:
+        settle(row)
+    merits = doubt * (reach @ doubt + OWN_WEIGHT)
+    queue = sorted(zip((-merits[is_open]).tolist(), np.flatnonzero(is_open).tolist(), strict=True))
+    # A merit can only fall, so only the one at the head of the queue need be brought up to date.
+    while queue and len(asked) < MOST_QUESTIONS:
+        _, row = heapq.heappop(queue)
+        others, weights = around(row)
+        merit = float(doubt[row] * (weights @ doubt[others] + OWN_WEIGHT))
+        if queue and merit < -queue[0][0]:
+            heapq.heappush(queue, (-merit, row))
+        else:
+            asked.append(row)
+            settle(row)
     return np.array(asked, int)

@@ -17,6 +17,7 @@ from .following import follow
 from .geometry import by_size, group_means, members_of
 from .grouping import SAME_IMAGE, Grouping, Sample, group, regroup, take_sample
 from .inputs import Examples, as_examples, as_points, check_num_clusters
+from .layout import Layout
 from .neighbours import nearest
 from .questions import choose_questions
 from .results import CountSearch
@@ -90,16 +91,16 @@ def sort_images(
         grouping = group(sample.points, sample.known, num_clusters, sample.are_bursts)
     else:
         grouping = regroup(sample, clusters)
-    mapped = grouping.space(sample.points)
+    layout = grouping.layout
 
     names, evidence = weigh(sample, grouping, words or {})
-    categories, is_fixed = grouping.labels, np.zeros(len(mapped), bool)
+    categories, is_fixed = grouping.labels, np.zeros(len(sample.points), bool)
     if evidence:
         twins = their_classes = np.zeros(0, int)
         if examples is not None:
             twins, their_classes = _find_twins(points, examples, sample)
             their_classes = np.searchsorted(names, examples.names)[their_classes]
-        choices = spread(evidence.choices, mapped, twins, their_classes)
+        choices = spread(evidence.choices, layout, twins, their_classes)
         # After answers, a class may span clusters that its votes alone would not claim.
         is_vouched = np.isin(grouping.labels, grouping.labels[twins]) & (clusters is not None)
         categories = decide(choices, evidence.known + VOUCHED * is_vouched, grouping.labels)
@@ -107,9 +108,9 @@ def sort_images(
     used, labels = np.unique(categories, return_inverse=True)
     classes = np.where(used < len(names), used, -1)
     if num_clusters is not None:
-        labels, classes = meet_count(mapped, labels, classes, is_fixed, num_clusters)
+        labels, classes = meet_count(layout.points, labels, classes, is_fixed, num_clusters)
 
-    signs = row_signs(mapped, labels, classes, evidence)
+    signs = row_signs(layout, labels, classes, evidence)
     by_source = odds.RIGHT_BY_WORDS if examples is None else odds.RIGHT_BY_EXAMPLES
     chances = odds.RIGHT_GROUP(signs)
     if evidence:
@@ -117,12 +118,12 @@ def sort_images(
     confidence = np.where(is_fixed, 1, expit(chances))
     likest = group_means(evidence.choices, labels).argmax(axis=1) if evidence else None
 
-    scenes = choose_questions(mapped, labels, classes < 0, confidence)
-    first_shots = np.unique(sample.scene_of, return_index=True)[1][-len(mapped) :]
+    scenes = choose_questions(layout, labels, classes < 0, confidence)
+    first_shots = np.unique(sample.scene_of, return_index=True)[1][-len(sample.points) :]
 
     # One pass extends both labellings, as the pair that each scene has.
     pairs, joint = np.unique(np.stack([labels, grouping.labels]), axis=1, return_inverse=True)
-    joint, confidence = follow(points, sample, grouping.space, joint.ravel(), confidence)
+    joint, confidence = follow(points, sample, layout, joint.ravel(), confidence)
     labels, all_clusters = pairs[:, joint]
     order = np.argsort(-np.bincount(labels), kind='stable')
     return Sorting(
@@ -149,7 +150,7 @@ def weigh(
         rows = np.flatnonzero(sample.scene_of >= 0)
         cosines = np.stack([np.asarray(words[name], np.float32)[rows] for name in listed], axis=1)
         cosines = group_means(cosines, sample.scene_of[rows])
-        by_words = weigh_words(grouping.space(sample.points), grouping.labels, cosines)
+        by_words = weigh_words(grouping.layout.points, grouping.labels, cosines)
     if not (by_examples and by_words and sample.known):
         return (listed if words else labelled), by_examples or by_words
     names = np.union1d(labelled, listed)
@@ -160,10 +161,10 @@ def weigh(
 
 
 def row_signs(
-    points: np.ndarray, labels: np.ndarray, classes: np.ndarray, evidence: Evidence | None
+    layout: Layout, labels: np.ndarray, classes: np.ndarray, evidence: Evidence | None
 ) -> dict[str, np.ndarray]:
     """Gather what tells whether each image's final category is right."""
-    signs = group_signs(points, labels)
+    signs = group_signs(layout, labels)
     if evidence is None:
         return signs
     choice = evidence.choices[np.arange(len(labels)), classes[labels]]

@@ -2,7 +2,8 @@
 
 import numpy as np
 
-from .graph import neighbour_graph, transitions
+from .graph import transitions
+from .layout import Layout
 
 NUM_NEIGHBOURS, NUM_STEPS, PERSISTENCE = 5, 40, 0.95
 # The power of the walk's verdict, and the share that a class keeps where no walk arrives.
@@ -10,7 +11,7 @@ POWER, FLOOR = 3, 0.01
 
 
 def spread(
-    choices: np.ndarray, points: np.ndarray, rows: np.ndarray, classes: np.ndarray
+    choices: np.ndarray, layout: Layout, rows: np.ndarray, classes: np.ndarray
 ) -> np.ndarray:
     """Favour the class at which a random walk from each image tends to arrive.
 
@@ -18,7 +19,7 @@ def spread(
 
     Args:
         choices: (S, C) the chance of each class. One that no given image has keeps its chance.
-        points: (S, E) unit rows.
+        layout: The S images.
         rows: (M,) the images whose class is given.
         classes: (M,) their columns of ``choices``.
 
@@ -26,10 +27,10 @@ def spread(
         New ``choices``.
     """
     given, columns = np.unique(classes, return_inverse=True)
-    if len(given) < 2 or len(points) < 2:
+    if len(given) < 2 or len(choices) < 2:
         return choices
-    graph = neighbour_graph(points, NUM_NEIGHBOURS)
-    sources = np.zeros((len(points), len(given)), np.float32)
+    graph = layout.graph(NUM_NEIGHBOURS)
+    sources = np.zeros((len(choices), len(given)), np.float32)
     sources[rows, columns] = 1 / graph.sum(axis=1)[rows]
     step, arrivals = PERSISTENCE * transitions(graph), sources
     for _ in range(NUM_STEPS):

@@ -8,6 +8,7 @@ from sklearn.metrics import adjusted_rand_score, silhouette_samples
 from focus_mm.clustering import count, graph, neighbours, scores, shares
 from focus_mm.clustering import linkage as our_linkage
 from focus_mm.clustering.geometry import group_means, unit_rows
+from focus_mm.clustering.layout import Layout
 from focus_mm.clustering.linkage import agglomerate
 
 
@@ -86,7 +87,7 @@ def test_an_encoder_earns_its_share_by_the_groups_that_it_sees():
 
 def test_refining_returns_strays_to_their_neighbours(points):
     classes = np.arange(150) % 3
-    links = graph.neighbour_graph(unit_rows(np.eye(8)[classes] + 0.3 * points), 10)
+    links = Layout(unit_rows(np.eye(8)[classes] + 0.3 * points)).graph(10)
     damaged = np.where(np.arange(150) < 20, 0, classes)
     assert np.array_equal(graph.refine(damaged, links), classes)
 
