@@ -10,6 +10,7 @@ from .geometry import group_means, members_of, membership, spread_rows, unit_row
 from .graph import linked, transitions
 from .hierarchy import votes
 from .inputs import Examples
+from .matches import Matches
 from .neighbours import nearest_others
 from .space import Space, damping, scatter_of_neighbours, scatter_within
 
@@ -22,7 +23,7 @@ NUM_NEIGHBOURS, OWN_WEIGHT = 5, 0.7
 MAX_COMPARED = 100
 # A remoteness, as a log ratio of distances, at which an image is no longer close.
 CLOSE, CLOSE_SHARPNESS = 0.25, 8.0
-LEAST_COSINE, USUAL_MATCH = 0.02, 0.8
+LEAST_COSINE = 0.02
 
 
 def weigh_examples(points: np.ndarray, clusters: np.ndarray, known: Examples) -> Evidence:
@@ -45,6 +46,7 @@ def weigh_examples(points: np.ndarray, clusters: np.ndarray, known: Examples) ->
     around = _neighbourhoods(mapped, clusters)
     signs = _likeness_signs(cosines, best, clusters, around)
     signs |= _distance_signs(_remoteness(mapped, clusters, examples, best), clusters, around)
+    signs |= _peculiarity_signs(Matches(points, clusters, known), clusters)
     signs['votes'] = tally.sum(axis=1).clip(max=1)[clusters]
     # A small cluster is often a piece that broke off a known class.
     sizes = np.bincount(clusters)
@@ -96,8 +98,7 @@ def _likeness_signs(
 
     ``claim`` is 1 for the cluster that its class likes best, and less for a look-alike.
     ``strength`` sets an image's match against the classes' typical one, and ``contrast`` its
-    cluster's match against the spread of the mismatches. An absent class has a best cluster too,
-    but that one has a ``shortfall`` beside the best clusters of the other classes.
+    cluster's match against the spread of the mismatches.
     """
     rows = spread_rows(len(best), 1000)
     mismatches = cosines[rows][np.arange(cosines.shape[1]) != best[rows, None]]
@@ -107,14 +108,20 @@ def _likeness_signs(
         np.arange(len(of_clusters)), of_clusters.argmax(axis=1)
     ]
     typical = np.median((around @ cosines).max(axis=0)[np.unique(best)]) - floor
-    usual = np.quantile(of_clusters.max(axis=0)[np.unique(best)], 0.6)
     own = cosines[np.arange(len(best)), best] - floor
     return dict(
         claim=claims[clusters],
         strength=(own / max(typical, LEAST_COSINE)).clip(0, 1.5),
-        shortfall=claims[clusters]
-        * (USUAL_MATCH - of_clusters[clusters, best] / usual).clip(min=0),
         contrast=np.log(of_clusters[clusters, best] / (noise + 0.01)),
+    )
+
+
+def _peculiarity_signs(matches: Matches, clusters: np.ndarray) -> dict[str, np.ndarray]:
+    """Measure claim, strength and contrast again, by what is peculiar to a class alone."""
+    return dict(
+        peculiar_claim=(matches.strength / matches.class_best)[clusters],
+        peculiar_strength=((matches.image_cosines - matches.floor) / matches.typical).clip(0, 1.2),
+        peculiar_contrast=np.log(matches.strength / matches.bar).clip(-1, 1)[clusters],
     )
 
 

@@ -2,13 +2,16 @@
 
 import numpy as np
 from numpy.typing import ArrayLike
-from scipy.special import expit
 
-from .by_examples import weigh_examples
 from .geometry import group_means, unit_rows
 from .inputs import as_cluster_labels, as_examples, as_points
+from .matches import Matches
 from .results import ClusterNames
-from .space import working_space
+
+# Lets a split class name all its parts, but not the look-alike class next to it.
+SHARE_OF_CLASS_BEST = 2 / 3
+# An absent class still has a best cluster, but a poor one beside the classes that are present.
+SHARE_OF_TYPICAL_MATCH = 1 / 2
 
 
 def name_clusters(
@@ -42,16 +45,17 @@ def name_clusters(
     points = as_points(embeddings)
     labels = as_cluster_labels(labels, len(points))
     examples = as_examples(known, points.shape[1])
-    space = working_space(points, examples)
-    evidence = weigh_examples(
-        space(points), labels, examples._replace(points=space(examples.points))
+    matches = Matches(points, labels, examples)
+    is_known = (
+        (matches.strength > matches.bar)
+        & (matches.strength >= SHARE_OF_CLASS_BEST * matches.class_best)
+        & (matches.strength >= SHARE_OF_TYPICAL_MATCH * matches.typical)
     )
-    is_known = group_means(expit(evidence.known)[:, None], labels)[:, 0] > 0.5
-    # The evidence discounts mere resemblance, which is all that a novel cluster has to go by.
+    # Whitening erases mere resemblance, which is all that a novel cluster has to go by.
     resemblance = group_means(points, labels) @ unit_rows(group_means(*examples[:2])).T
-    likeness = np.where(is_known[:, None], group_means(evidence.choices, labels), resemblance)
+    likeness = np.where(is_known[:, None], matches.cosines, resemblance)
     return ClusterNames(
         nearest=examples.names[likeness.argmax(axis=1)],
         is_known=is_known,
-        known_score=evidence.known,
+        known_score=(matches.cosines.max(axis=1)[labels] + matches.image_cosines) / 2,
     )

@@ -25,31 +25,33 @@ class Odds:
 
 ANY_CLASS_IS_PRESENT = Odds(-7.32, dict(top_contrast=3.58, mutual=6.06, closest=3.69))
 OF_A_LABELLED_CLASS = Odds(
-    -4.88,
+    -4.6,
     dict(
-        claim=1.77,
-        votes=2.19,
-        remoteness=-0.82,
-        gap=1.95,
-        strength=1.37,
-        closeness=1.82,
-        contrast=0.72,
-        size=-1.65,
-        shortfall=1.13,
+        claim=0.83,
+        votes=2.17,
+        remoteness=-0.61,
+        gap=1.71,
+        strength=0.83,
+        closeness=2.06,
+        contrast=0.23,
+        size=-1.88,
+        peculiar_claim=0.85,
+        peculiar_strength=0.76,
+        peculiar_contrast=0.72,
         doubt=-2.68,
     ),
 )
 OF_A_LISTED_CLASS = Odds(-3.1, dict(votes=2.81, strength=0.12, claim=0.25, matched=1.37, size=0.26))
 RIGHT_BY_EXAMPLES = Odds(
-    -2.25, dict(choice=0.2, folder_choice=0.8, known=0.76, backing=0.35, evenness=0.65)
+    -2.58, dict(choice=0.21, folder_choice=1.04, known=0.81, backing=0.32, evenness=0.66)
 )
 RIGHT_BY_WORDS = Odds(
     -3.1,
     dict(choice=0.09, own_choice=0.21, folder_choice=1.17, known=0.83, backing=0.63, evenness=0.71),
 )
 RIGHT_GROUP = Odds(
-    -3.79,
+    -3.02,
     dict(
-        fit=2.07, backing=2.2, group_backing=0.54, folder_backing=0.89, novel=-1.93, evenness=1.61
+        fit=1.89, backing=2.28, group_backing=0.36, folder_backing=0.25, novel=-1.59, evenness=1.61
     ),
 )

@@ -1,0 +1,98 @@
+import numpy as np
+import pytest
+
+from focus_mm.clustering import sort_images
+from focus_mm.clustering.geometry import unit_rows
+
+WIDTH = 96
+NAMES = np.array(list('abcdefghij'))
+CENTRES = unit_rows(np.random.default_rng(0).normal(size=(10, WIDTH)))
+
+
+def images(sizes, seed=0, noise=0.06):
+    classes = np.arange(len(sizes)).repeat(sizes)
+    scatter = np.random.default_rng(seed).normal(0, noise, (len(classes), WIDTH))
+    return unit_rows(CENTRES[classes] + scatter), classes
+
+
+def examples(sizes):
+    points, classes = images(sizes, seed=99)
+    return points, NAMES[classes]
+
+
+def given_names(sorting):
+    return np.array([name or '' for name in sorting.names])[sorting.labels]
+
+
+@pytest.mark.parametrize('shots', [1, 10])
+@pytest.mark.parametrize(
+    'sizes',
+    [[1], [1] * 10, [45], [45, 45, 3, 45], [30] * 10],
+    ids=['one image', 'one of each', 'one class', 'a rare class', 'many'],
+)
+def test_with_every_class_labelled_each_image_gets_its_name(sizes, shots):
+    points, classes = images(sizes)
+    assert (given_names(sort_images(points, examples([shots] * 10))) == NAMES[classes]).all()
+
+
+def test_classes_without_examples_come_out_novel_and_apart():
+    points, classes = images([30] * 6)
+    sorting = sort_images(points, examples([5] * 3))
+    assert (given_names(sorting) == np.where(classes < 3, NAMES[classes], '')).all()
+    assert len(set(zip(classes, sorting.labels, strict=True))) == len(sorting.names) == 6
+
+
+def test_a_list_of_names_leaves_the_unlisted_classes_novel():
+    points, classes = images([30] * 6)
+    words = dict(zip(NAMES[:4], 0.15 * CENTRES[:4] @ points.T, strict=True))
+    sorting = sort_images(points, words=words)
+    assert (given_names(sorting) == np.where(classes < 4, NAMES[classes], '')).all()
+
+
+def test_names_and_examples_each_bring_their_classes():
+    points, classes = images([30] * 6)
+    words = dict(zip(NAMES[2:5], 0.15 * CENTRES[2:5] @ points.T, strict=True))
+    sorting = sort_images(points, examples([5, 5]), words)
+    assert (given_names(sorting) == np.where(classes < 5, NAMES[classes], '')).all()
+
+
+def test_a_burst_counts_once():
+    scenes, classes = images([8] * 7)
+    jitter = np.random.default_rng(1).normal(0, 0.008, (10 * len(scenes), WIDTH))
+    labels = sort_images(scenes.repeat(10, axis=0) + jitter).labels
+    assert len(set(zip(classes.repeat(10), labels, strict=True))) == labels.max() + 1 == 7
+
+
+@pytest.mark.parametrize('seed', range(3))
+def test_one_category_is_one_cluster(seed):
+    assert sort_images(images([45], seed)[0]).names == [None]
+
+
+def test_the_first_questions_cover_the_novel_clusters_and_none_is_answered_already():
+    points, classes = images([30] * 5)
+    answered = [0, 1, 30, 31]
+    asked = sort_images(points, (points[answered], NAMES[classes[answered]])).questions
+    assert sorted(classes[asked[:3]]) == [2, 3, 4]
+    assert sorted(asked) == sorted(set(range(150)) - set(answered))
+
+
+def test_an_answer_follows_a_drawn_out_class_beyond_the_other_class_mean():
+    # Two arcs lie side by side, and are answered at opposite ends.
+    angles = np.tile(np.linspace(0, 1.2, 150), 2)
+    classes = np.arange(2).repeat(150)
+    along = np.stack([np.cos(angles), np.sin(angles), 0.45 * classes], axis=1)
+    points = along @ CENTRES[:3] + np.random.default_rng(0).normal(0, 0.02, (300, WIDTH))
+    answered = [0, 10, 20, 279, 289, 299]
+    known = points[answered], NAMES[classes[answered]]
+    sorting = sort_images(points, known, clusters=classes)
+    assert (given_names(sorting) == NAMES[classes]).mean() > 0.95
+
+
+def test_confidence_falls_with_the_accuracy():
+    known, means = examples([3] * 10), []
+    for noise in (0.06, 0.5):
+        points, classes = images([20] * 10, noise=noise)
+        sorting = sort_images(points, known)
+        means.append([(given_names(sorting) == NAMES[classes]).mean(), sorting.confidence.mean()])
+    (_, easy), (accuracy, hard) = means
+    assert easy > 0.9 and accuracy < 0.6 and hard < 0.6
