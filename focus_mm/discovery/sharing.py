@@ -22,10 +22,10 @@ _led: ContextVar[Job | None] = ContextVar('led', default=None)
 
 
 class Share(NamedTuple):
-    """What one process is asked to embed. ``fingerprints`` has one for each encoder's name."""
+    """What one process is asked to embed. ``encoders`` has the name and fingerprint of each."""
 
     files: Sequence[Path]
-    fingerprints: dict[str, str]
+    encoders: list[tuple[str, str]]
     levels: Levels | None
     batch_size: int | None
 
@@ -61,11 +61,11 @@ def compute_together(
     if (job := _led.get()) is None:
         yield from compute(files, encoders, levels, batch_size)
         return
-    fingerprints = {encoder.name: encoder.fingerprint for encoder in encoders}
+    wanted = [(encoder.name, encoder.fingerprint) for encoder in encoders]
     count = min(FILES_A_TURN, -(-len(files) // job.size))
     for turn in range(0, len(files), count * job.size):
         starts = range(turn, len(files), count)[: job.size]
-        shares = [Share(files[at : at + count], fingerprints, levels, batch_size) for at in starts]
+        shares = [Share(files[at : at + count], wanted, levels, batch_size) for at in starts]
         for rank, share in list(enumerate(shares))[1:]:
             _send(job, f'to {rank}', share)
         for rank, (start, share) in enumerate(zip(starts, shares, strict=True)):
@@ -90,7 +90,7 @@ def _serve(job: Job, arithmetic: Arithmetic) -> None:
         return encoder if encoder.fingerprint == fingerprint else None
 
     while share := _receive(job, f'to {job.rank}'):
-        found = [encoder_like(*pair) for pair in share.fingerprints.items()]
+        found = [encoder_like(*pair) for pair in share.encoders]
         encoders = [encoder for encoder in found if encoder]
         # This machine may lack the weights, or may not see the images.
         is_able = encoders == found and all(file.exists() for file in share.files)

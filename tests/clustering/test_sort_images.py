@@ -6,7 +6,7 @@ from focus_mm.clustering.geometry import unit_rows
 
 WIDTH = 96
 NAMES = np.array(list('abcdefghij'))
-CENTRES = unit_rows(np.random.default_rng(0).normal(size=(10, WIDTH)))
+CENTRES = unit_rows(np.random.default_rng(1234).normal(size=(10, WIDTH)))
 
 
 def images(sizes, seed=0, noise=0.06):
