@@ -34,7 +34,7 @@ def weigh_examples(points: np.ndarray, clusters: np.ndarray, known: Examples) ->
         clusters: (S,) a partition of them.
         known: In the same space. Their classes need not occur among the points.
     """
-    space = _discriminating_space(points, known)
+    space = _discriminating_space(points, clusters, known)
     mapped, examples = space(points), known._replace(points=space(known.points))
     cosines = mapped @ unit_rows(group_means(examples.points, examples.classes)).T
     # (K, C) the share of each class's votes that reach each cluster.
@@ -70,10 +70,14 @@ def weigh_examples(points: np.ndarray, clusters: np.ndarray, known: Examples) ->
     return Evidence(choices, is_known, signs | presence | own)
 
 
-def _discriminating_space(points: np.ndarray, known: Examples) -> Space:
+def _discriminating_space(points: np.ndarray, clusters: np.ndarray, known: Examples) -> Space:
     """Damp what varies within a class: among the examples, and among neighbours in the folder."""
-    # Not quite their mean, which would leave nothing of an image and its copy.
-    origin = (points.sum(axis=0) + known.points.sum(axis=0)) / (len(points) + len(known.points) + 1)
+    # A folder that is mostly one class must not become the origin, or nothing is left of it.
+    variety = 1 / np.square(np.bincount(clusters) / len(clusters)).sum()
+    weight = float(min(len(points), variety * len(known.points)))
+    # Not quite their mean, which would leave nothing of an image and its copy either.
+    total = weight * points.mean(axis=0) + known.points.sum(axis=0)
+    origin = total / (weight + len(known.points) + 1)
     scatter, num_samples = scatter_within(known)
     if len(points) >= FEWEST_TO_LEARN_FROM:
         between, count = scatter_of_neighbours(points, unit_rows(points - origin), 2)

@@ -27,8 +27,8 @@ def given_names(sorting):
 @pytest.mark.parametrize('shots', [1, 10])
 @pytest.mark.parametrize(
     'sizes',
-    [[1], [1] * 10, [45], [45, 45, 3, 45], [30] * 10],
-    ids=['one image', 'one of each', 'one class', 'a rare class', 'many'],
+    [[1], [1] * 10, [45], [600], [45, 45, 3, 45], [30] * 10],
+    ids=['one image', 'one of each', 'one class', 'much of one', 'a rare class', 'many'],
 )
 def test_with_every_class_labelled_each_image_gets_its_name(sizes, shots):
     points, classes = images(sizes)

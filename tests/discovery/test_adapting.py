@@ -119,7 +119,7 @@ def test_a_datasets_own_train_folder_is_refused_before_any_work(
 ):
     labelled = make_domain(tmp_path / 'set/train', count=2)
     before = sorted(tmp_path.rglob('*'))
-    monkeypatch.delattr(embedding, 'compute')
+    monkeypatch.delattr(embedding, 'compute_together')
     command = 'discover', lit, '--labelled', labelled, '--out', tmp_path / 'set', '--train'
     assert 'did not make' in refusal(*command)
     assert sorted(tmp_path.rglob('*')) == before
