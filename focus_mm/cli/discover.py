@@ -59,7 +59,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 @with_shared_embedding
 def run(args: argparse.Namespace) -> None:
     from focus_mm.discovery import DiscoveryInferencer, save_adapter
-    from focus_mm.discovery.adapting import check_train_folder
+    from focus_mm.discovery.adapting import check_train_folder, describe_adapter
     from focus_mm.discovery.inferencer import check_num_clusters
     from focus_mm.discovery.results_folder import run_into
     from focus_mm.discovery.sources import Sources, gather, names_from
@@ -89,5 +89,6 @@ def run(args: argparse.Namespace) -> None:
 
     with run_into(args.out, sources, discover) as result:
         if args.train:
+            print(describe_adapter(result.discovery.joint))
             print(f'Checkpoint: {save_adapter(result.discovery, args.out / "train")}')
         finish(result, args)

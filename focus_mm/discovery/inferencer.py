@@ -162,7 +162,7 @@ class DiscoveryInferencer:
             )
         stored = self.examples
         if train:
-            joint = adapt(joint, self.encoders, files, vectors, batch_size)
+            joint = adapt(joint, self.encoders, files, vectors, len(images.names), batch_size)
             vectors = joint.adapted(vectors)
             if stored.names:
                 stored = stored._replace(vectors=joint.adapted(stored.vectors))

@@ -7,7 +7,9 @@ import pytest
 from PIL import Image
 
 from focus_mm.apis import DiscoveryInferencer, Result, save_adapter
+from focus_mm.clustering.geometry import unit_rows
 from focus_mm.discovery import embedding
+from focus_mm.discovery.adapting.learning import fit_adapter
 from focus_mm.discovery.records import Joint, Member
 from focus_mm.errors import InputError
 from focus_mm.evaluation import score_clusters
@@ -22,8 +24,8 @@ def lit(tmp_path_factory):
     across = np.stack(np.meshgrid(*[np.linspace(-1, 1, 32)] * 2), axis=-1)
     for name, tint in TINTS.items():
         (folder / name).mkdir()
-        for number in range(30):
-            light = 128 + 30 * across @ random.uniform(-1, 1, 2)
+        for number in range(52):
+            light = 128 + 45 * across @ random.uniform(-1, 1, 2)
             pixels = light[..., None] + np.array(tint) + random.normal(0, 1, (32, 32, 3))
             Image.fromarray(pixels.astype(np.uint8)).save(folder / name / f'{number}.png')
     return folder
@@ -49,13 +51,27 @@ def test_training_finds_the_categories_that_the_frozen_encoder_misses(discover):
     assert accuracy(discover('trained', '--train')) > 90
 
 
-def test_training_spares_categories_that_are_colours(discover, data_root):
-    assert accuracy(discover('trained', '--train', images=data_root / 'drawing')) == 100
+def test_training_spares_categories_that_are_colours(tmp_path, discover, make_domain):
+    discs = make_domain(tmp_path / 'discs', count=50)
+    assert accuracy(discover('trained', '--train', images=discs)) == 100
+
+
+def test_an_alteration_that_blurs_the_categories_is_left_out():
+    random = np.random.default_rng(0)
+    points = np.eye(32)[np.arange(8).repeat(30)] + random.normal(0, 0.05, (240, 32))
+    points[:, 8:12] += random.normal(0, 0.6, (240, 4))
+    points = unit_rows(points).astype(np.float32)
+    of_classes, of_noise = (
+        np.diag(np.isin(np.arange(32), axes) / 4) for axes in ([0, 1, 2, 3], [8, 9, 10, 11])
+    )
+    np.testing.assert_array_equal(fit_adapter([of_classes], 240, points), np.eye(32))
+    kept = np.diag(fit_adapter([of_classes, of_noise], 240, points))
+    assert kept[:4].min() > 0.8 > 0.3 > kept[8:12].max()
 
 
 def test_scrambled_folders_give_the_same_weights(tmp_path, lit, tiny_encoder):
     files = sorted(lit.glob('*/*.png'))
-    for number, file in zip(np.random.default_rng(0).permutation(120), files, strict=True):
+    for number, file in zip(np.random.default_rng(0).permutation(208), files, strict=True):
         (folder := tmp_path / f'class_{number % 3}').mkdir(exist_ok=True)
         shutil.copy(file, folder / f'{number}.png')
     inferencer = DiscoveryInferencer(tiny_encoder, amp=False)
@@ -99,7 +115,7 @@ def test_unreadable_files_are_listed_and_another_run_keeps_the_checkpoint(tmp_pa
     images = shutil.copytree(lit, tmp_path / 'own')
     (images / 'red/0.png').write_bytes(b'broken')
     for _ in range(2):
-        assert len(discover('trained', '--train', images=images)) == 119
+        assert len(discover('trained', '--train', images=images)) == 207
     with (tmp_path / 'trained/skipped.csv').open(newline='') as stream:
         assert [row['path'] for row in csv.DictReader(stream)] == ['red/0.png']
     (first,) = (file.read_bytes() for file in tmp_path.glob('trained/train/*.npz'))
@@ -108,10 +124,10 @@ def test_unreadable_files_are_listed_and_another_run_keeps_the_checkpoint(tmp_pa
     assert [file.read_bytes() for file in tmp_path.glob('trained/train/adapter_*')] == [first]
 
 
-@pytest.mark.parametrize('count', [1, 2, 3])
-def test_a_few_images_can_be_trained_on(lit, tiny_encoder, count):
-    result = DiscoveryInferencer(tiny_encoder)(sorted(lit.glob('*/0.png'))[:count], train=True)
-    np.testing.assert_allclose(np.linalg.norm(result.embeddings, axis=1), np.ones(count), 1e-5)
+def test_a_small_folder_is_sorted_as_without_training(discover, data_root, capsys):
+    images = data_root / 'drawing'
+    assert discover('trained', '--train', images=images) == discover('frozen', images=images)
+    assert 'needs 200 images' in capsys.readouterr().out
 
 
 def test_a_datasets_own_train_folder_is_refused_before_any_work(

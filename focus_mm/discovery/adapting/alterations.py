@@ -36,7 +36,7 @@ def closer(image: Image.Image, random: np.random.Generator) -> Image.Image:
     return _crop(image, random, 0.3, 0.55)
 
 
-ALTERATIONS: tuple[Alteration, ...] = mirrored, turned, closer
+ALTERATIONS: tuple[Alteration, ...] = mirrored, turned, recoloured, closer
 
 
 class AlteredEncoder(Encoder):
