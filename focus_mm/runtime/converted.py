@@ -2,12 +2,15 @@
 
 import hashlib
 import mmap
+import sys
 import threading
 import zlib
+from collections.abc import Callable
 from contextlib import suppress
 from functools import cache
 from importlib.metadata import PackageNotFoundError, version
 from pathlib import Path
+from typing import Any
 
 import numpy as np
 
@@ -33,6 +36,24 @@ def converted_file(fingerprint: str) -> Path | None:
 
 def is_converted(file: Path | None) -> bool:
     return file is not None and file.with_suffix('.checksum').exists()
+
+
+def ensure_converted(file: Path, prepare: Callable[[], tuple[Any, Any]] | None) -> bool:
+    """Tell whether ``file`` can be run, converting it first if need be and if that would pay.
+
+    Args:
+        file: From ``converted_file``.
+        prepare: Returns the torch network and a batch of inputs for it. None forbids converting.
+    """
+    if not (is_converted(file) and is_sound(file)) and prepare:
+        from .conversion import convert, is_worthwhile
+
+        if is_worthwhile():
+            print('Preparing a network for this processor, once.', file=sys.stderr)
+            # Without room in the cache, or with an operation that OpenVINO lacks, PyTorch runs.
+            with suppress(Exception):
+                convert(*prepare(), file)
+    return is_converted(file)
 
 
 @cache
@@ -62,13 +83,18 @@ class ConvertedNetwork:
 
     The batches have one size and each row is computed by itself, so a row's output does not depend
     on the others.
+
+    Args:
+        file: From ``converted_file``.
+        num_threads: By default, one for each core.
     """
 
-    def __init__(self, file: Path) -> None:
+    def __init__(self, file: Path, num_threads: int = 0) -> None:
         openvino = import_openvino()
         # Unpinned, so that the threads that decode images, and other runs, can share the cores.
         settings = dict(PERFORMANCE_HINT='THROUGHPUT', ENABLE_CPU_PINNING=False)
-        network = openvino.Core().compile_model(file, 'CPU', settings)
+        settings['INFERENCE_NUM_THREADS'] = num_threads
+        network = _core().compile_model(file, 'CPU', settings)
         self._batch_size = network.input().shape[0]
         self._output_shape = tuple(network.output().shape)[1:]
         self._requests = openvino.AsyncInferQueue(network)
@@ -88,6 +114,12 @@ class ConvertedNetwork:
                 self._requests.start_async(inputs[rows], outputs[start : start + self._batch_size])
             self._requests.wait_all()
         return outputs
+
+
+@cache
+def _core() -> Any:
+    """One for good: each sets a stack for signals, and a freed one crashes the next signal."""
+    return import_openvino().Core()
 
 
 def _deliver(request: object, destination: np.ndarray) -> None:

@@ -1,3 +1,4 @@
+import ctypes
 import subprocess
 import sys
 
@@ -86,3 +87,19 @@ print(*sys.modules)
     modules = subprocess.check_output([sys.executable, '-c', code], text=True).split()
     assert 'openvino.tools.ovc.telemetry_stub' in modules
     assert not [name for name in modules if name.startswith('openvino_telemetry')]
+
+
+@pytest.mark.skipif(sys.platform != 'linux', reason='OpenVINO sets a stack for signals on Linux')
+def test_networks_that_come_and_go_leave_the_stack_for_signals_alone(tmp_path):
+    def stack():
+        description = ctypes.create_string_buffer(24)
+        ctypes.CDLL(None).sigaltstack(None, description)
+        return description.raw[:8]
+
+    conversion.convert(nn.Linear(4, 4), torch.zeros(2, 4), file := tmp_path / 'kept/a/network.xml')
+    first = converted.ConvertedNetwork(file)
+    before = stack()
+    second = converted.ConvertedNetwork(file)
+    assert stack() == before
+    del first, second
+    assert stack() == before
