@@ -4,11 +4,10 @@ import argparse
 from pathlib import Path
 
 import torch
-from mmengine.dataset import default_collate
 from torch.nn.functional import normalize
 
-from focus_mm.apis import DiscoveryInferencer
 from focus_mm.datasets.folders import find_images
+from focus_mm.engine.loading import load_trained
 
 
 @torch.no_grad()
@@ -21,9 +20,9 @@ def main() -> None:
     files = files[:: max(1, len(files) // 64)][:64]
     for checkpoint in args.checkpoints:
         torch.manual_seed(0)
-        inferencer = DiscoveryInferencer(pretrained=checkpoint)
-        model = inferencer.model
-        batch = default_collate([inferencer.pipeline(dict(img_path=file)) for file in files])
+        loaded = load_trained(checkpoint, amp=False)
+        model = loaded.model
+        batch = dict(inputs=torch.stack([loaded.view(file) for file in files])[:, None])
         tokens = model.backbone(model.data_preprocessor(batch)['inputs'][:, 0])
         queries = normalize(model.neck.image_queries(tokens.patches, tokens.attention), dim=-1)
         apart = ~torch.eye(queries.shape[1], dtype=torch.bool)

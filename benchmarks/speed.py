@@ -1,4 +1,4 @@
-"""Time focus-mm beside plain PyTorch loops, and print the ratios of docs/performance.md.
+"""Time focus-mm beside plain PyTorch loops, and print the ratios of the docs.
 
 DATA holds ``pacs`` and ``stanford_cars/{real,sketch}``. Each contender runs in a fresh process
 with an empty cache, on a GPU if there is one. It needs Linux and an otherwise idle machine.
@@ -27,7 +27,10 @@ from speed_data import make_data_root, shuffled_images
 
 from focus_mm import apis
 from focus_mm.datasets import TriDomainDataset
+from focus_mm.discovery.embedding import embed_files
+from focus_mm.discovery.encoders import Arithmetic, open_encoder
 from focus_mm.engine.config.completion import drop_validation
+from focus_mm.engine.loading import load_trained
 from focus_mm.evaluation.scores import score_clusters
 from focus_mm.models.backbones import backbone_config
 from focus_mm.models.frozen_blend import nearest_neighbour_error
@@ -75,7 +78,8 @@ def our_config(args: argparse.Namespace, root: Path, data: dict, epochs: int) ->
     cfg.model.backbone = dict(backbone_config(args.backbone), img_size=args.size)
     cfg.train_dataloader.dataset.update(data, data_root=str(root))
     cfg.train_cfg.max_epochs = cfg.default_hooks.checkpoint.interval = epochs
-    cfg.randomness.seed = args.seed
+    # The plain loops cluster z.
+    cfg.randomness.seed, cfg.model.feature = args.seed, 'z'
     cfg.custom_hooks = [dict(type='Stopwatch')]
     return cfg
 
@@ -97,7 +101,7 @@ def accuracies(embeddings: np.ndarray, labels: np.ndarray) -> str:
 
 
 def embedding(kind: str, args: argparse.Namespace) -> Timing:
-    """Embed PACS images, after loading the model."""
+    """Embed PACS images, after loading and any conversion of the model."""
     files = shuffled_images(args.data / 'pacs')[: args.images]
     if kind in BASELINES:
         model = plain.PlainModel(args.backbone, 224, kind == 'tuned')
@@ -105,8 +109,9 @@ def embedding(kind: str, args: argparse.Namespace) -> Timing:
     else:
         keep_freed_memory()
         amp = dict(ours=None, ours_bf16=True, ours_fp32=False)[kind]
-        inferencer = apis.DiscoveryInferencer(args.backbone, amp=amp)
-        start, embeddings = now(), inferencer.embed(files).embeddings
+        encoder = open_encoder(args.backbone, Arithmetic(amp=amp))
+        encoder.expect(len(files))
+        start, embeddings = now(), embed_files(files, [encoder], None).vectors
     seconds, labels = now() - start, LabelEncoder().fit_transform([f.parent.name for f in files])
     return Timing(seconds, f'{len(files) / seconds:.1f} images/s, {accuracies(embeddings, labels)}')
 
@@ -143,11 +148,9 @@ def to_accuracy(kind: str, args: argparse.Namespace) -> Timing:
         cfg.train_dataloader.sampler.bank_size = dict(ours=None, ours_bank=8)[kind]
         drop_validation(cfg)
         checkpoint = apis.train(cfg)
-        seconds, inferencer = (
-            now() - start,
-            apis.DiscoveryInferencer(pretrained=checkpoint, amp=False),
-        )
-        embeddings = inferencer.embed(scored).embeddings
+        seconds, loaded = now() - start, load_trained(checkpoint, amp=False)
+        views = torch.stack([loaded.view(file) for file in scored])
+        embeddings = np.concatenate([loaded.embed(batch) for batch in views.split(64)])
     return Timing(seconds, accuracies(embeddings, np.array(labels)))
 
 

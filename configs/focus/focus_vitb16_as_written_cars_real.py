@@ -2,5 +2,5 @@
 # It is here to be compared with, not to be used; see docs/method.md.
 _base_ = 'focus_vitb16_cars_real.py'
 
-model = dict(neck=dict(as_written=True), head=dict(supcon='prototypes'))
+model = dict(neck=dict(as_written=True), head=dict(supcon='prototypes'), feature='z')
 optim_wrapper = dict(clip_grad=None)

@@ -1,7 +1,8 @@
 title = 'FoCUS, Table 5: coarse-grained benchmarks'
 notes = [
-    'The known classes here are the first by name; those behind the published figures cannot be '
-    "recovered. HiDISC's code picks its checkpoint by target accuracy; here the last is scored. "
+    'The known classes here are the first by name; for the published split of PACS, run '
+    "pacs_published. HiDISC's code picks its checkpoint by target accuracy; here the last is "
+    "scored. The paper's ViT row is probably fine-tuned, and ours is frozen. "
     'The paper does not name its generated styles, so these are ours.'
 ]
 datasets = {

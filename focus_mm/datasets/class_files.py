@@ -39,6 +39,17 @@ class ClassFiles:
         folder = self.folders[domain].get(self.key(name))
         return self._read(domain, folder) if folder else []
 
+    def loose(self, domain: str) -> list[Path]:
+        """List the readable images that lie in a domain's own folder. They are then of use."""
+        self.levels(domain)
+        root = self.domains[domain]
+        images = [image for image in scan_folder(root).images if image.parent == root]
+        broken = find_unreadable(images, root)
+        for image in images:
+            self.skipped.pop(image, None)
+        self.skipped |= broken
+        return [image for image in images if image not in broken]
+
     def levels(self, domain: str) -> Levels | None:
         """Measure one scale for a domain's deep images, and note any image outside its classes."""
         if domain not in self._levels:

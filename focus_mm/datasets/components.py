@@ -2,6 +2,7 @@
 
 from .sampler import Draw, ViewSampler
 from .tri_domain import TriDomainDataset
+from .view_dataset import ViewDataset
 from .views import CenterView, RandomCropViews, RandomViews, ViewsWithOutliers
 
 __all__ = [
@@ -10,6 +11,7 @@ __all__ = [
     'RandomCropViews',
     'RandomViews',
     'TriDomainDataset',
+    'ViewDataset',
     'ViewSampler',
     'ViewsWithOutliers',
 ]

@@ -1,14 +1,9 @@
 """Labelled known classes in one domain; all classes in the others."""
 
-import copy
 import hashlib
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Iterator, Sequence
 from pathlib import Path
-from typing import Any, ClassVar, Protocol, Self
-
-import torch
-from mmengine.dataset import BaseDataset, Compose
-from mmpretrain.structures import DataSample
+from typing import Any, ClassVar
 
 from focus_mm.errors import InputError, check_choice
 from focus_mm.registry import DATASETS
@@ -18,20 +13,14 @@ from .benchmarks import load_benchmark
 from .class_files import ClassFiles
 from .class_names import name_key
 from .domains import DomainFolders, MissingDomainError, domain_marks
-from .sampler import Draw
 from .splits import is_held_out, original_id, split_classes
+from .view_dataset import Record, ViewDataset, without_labels
 
-Record = dict[str, Any]
-_SAMPLE_FIELDS = ('sample_idx', 'img_path', 'domain', 'is_reference')
-
-
-class ItemCache(Protocol):
-    def fetch(self, record: Record, pipeline: Callable[[Record], Any]) -> dict[str, Any]:
-        """Return the item for a record with its ``view_seeds``, using ``pipeline`` if need be."""
+USES_TARGET = 'uses the unlabelled target'
 
 
 @DATASETS.register_module()
-class TriDomainDataset(BaseDataset):
+class TriDomainDataset(ViewDataset):
     """Images in ``<data_root>/<domain>/<class>/``, for any number of domains.
 
     Files that cannot be used are left out, and ``skipped`` gives the reason for each.
@@ -44,7 +33,7 @@ class TriDomainDataset(BaseDataset):
         targets: The domains to score. By default, all the others that are present.
         benchmark: Takes the class order and split from a benchmark. Without one the names come
             from the folders, and the classes of the source are known.
-        class_split: The benchmark's split: ``first`` or ``ssb``.
+        class_split: The benchmark's split: ``first``, ``ssb`` or, for PACS, ``published``.
         classes: Use only these names, or only the first so many classes.
         num_known: Make the first so many classes known.
         holdout: The share of originals to keep out of training. Only these, and their copies of
@@ -55,10 +44,12 @@ class TriDomainDataset(BaseDataset):
         indices: Keep only these records, as in mmengine.
         extra_domains: Restyled copies of the source to train on as well, as in the paper's
             "2 Synth". They give no references, and none of them may be a target.
+        unlabelled: Train on the targets' images too, without their labels. They are those that a
+            test scores, and any that lie in a target's folder outside a class folder.
+        test_views: How many views of each image a test takes. The published protocol takes two.
     """
 
-    split_settings: ClassVar[dict[str, Any]] = dict(source=None, holdout=0, extra_domains=[])
-    """The metainfo that a test shares with its training, with values for a checkpoint without."""
+    split_settings: ClassVar = dict(source=None, holdout=0, extra_domains=[], unlabelled=[])
 
     def __init__(
         self,
@@ -75,11 +66,16 @@ class TriDomainDataset(BaseDataset):
         pipeline: Sequence[Any] = (),
         indices: int | Sequence[int] | None = None,
         extra_domains: str | Sequence[str] | None = None,
+        unlabelled: bool = False,
+        test_views: int = 1,
     ) -> None:
         if not 0 <= holdout < 1:
             raise InputError(f'holdout is {holdout}. It is a share, from 0 to below 1.')
         if references_per_class < 1:
             raise InputError(f'references_per_class is {references_per_class}. Use 1 or more.')
+        if test_views < 1:
+            raise InputError(f'test_views is {test_views}. Use 1 or more.')
+        self.test_views, self.unlabelled = test_views, unlabelled
         self.split = check_choice('split', split, ['train', 'test', 'references'])
         # A config or a flag may give the domain 2023 as a number.
         self.source = str(source)
@@ -98,7 +94,6 @@ class TriDomainDataset(BaseDataset):
         self.classes = split_classes(
             folders[self.source], in_targets, self.benchmark, class_split, classes, num_known, key
         )
-        self.cache: ItemCache | None = None
         super().__init__(pipeline=list(pipeline), indices=indices, test_mode=split != 'train')
         self._metainfo.update(self._describe())
 
@@ -109,18 +104,6 @@ class TriDomainDataset(BaseDataset):
             file: why for each in (self.files.skipped, *of_pipeline) for file, why in each.items()
         }
 
-    def use_cache(self, cache: ItemCache) -> None:
-        """Get items through ``cache`` from now on. Call it before a loader starts its workers."""
-        self.cache = cache
-
-    def references(self, pipeline: Sequence[Any]) -> Self:
-        """Return the ``references`` split of the same data, with these transforms."""
-        twin = copy.copy(self)
-        twin.split, twin.test_mode, twin.pipeline = 'references', True, Compose(pipeline)
-        twin.cache, twin._indices, twin._fully_initialized = None, None, False
-        twin.full_init()
-        return twin
-
     def full_init(self) -> None:
         super().full_init()
         self.files.forget()
@@ -130,6 +113,8 @@ class TriDomainDataset(BaseDataset):
         if self.split == 'train':
             for domain in self.extra_domains:
                 training += self._known_records(domain)
+            for domain in self.targets if self.unlabelled else ():
+                training.append(self._unlabelled_records(domain))
             return [record for records in training for record in records]
         references = [
             record | {'is_reference': True}
@@ -141,22 +126,8 @@ class TriDomainDataset(BaseDataset):
         return (self._target_records() if self.split == 'test' else []) + references
 
     def view_seeds(self, record: Record, views: Sequence[int]) -> list[int]:
-        """Give each view of an image a seed that no other image shares."""
         restyled = [record['domain']] if record['domain'] in self.extra_domains else []
         return [stable_seed(record['original'], view, *restyled) for view in views]
-
-    def __getitem__(self, request: int | Draw) -> dict[str, Any]:
-        if not isinstance(request, Draw):
-            # mmengine's own samplers give a bare index, and with it one view.
-            request = Draw(request, (0 if self.test_mode else int(torch.randint(2**62, ())),))
-        record = self.get_data_info(request.image)
-        record['view_seeds'] = self.view_seeds(record, request.views)
-        item = self.cache.fetch(record, self.pipeline) if self.cache else self.pipeline(record)
-        sample = item.setdefault('data_samples', DataSample())
-        if 'gt_label' not in sample:
-            sample.set_gt_label(record['gt_label'])
-        sample.set_metainfo({field: record[field] for field in _SAMPLE_FIELDS})
-        return item
 
     def _choose_extra_domains(self, asked: Sequence[str]) -> list[str]:
         """Return the folders' names, sorted, so that spelling and order change nothing."""
@@ -182,7 +153,7 @@ class TriDomainDataset(BaseDataset):
             )
         present = [name for name in wanted if name in self.domains]
         self.missing_targets = [name for name in wanted if name not in present]
-        if self.split != 'test':
+        if self.split != 'test' and not self.unlabelled:
             return present
         if asked and self.missing_targets:
             raise self.domains.not_found(self.missing_targets[0])
@@ -235,19 +206,28 @@ class TriDomainDataset(BaseDataset):
                 )
         return by_class
 
+    def _unlabelled_records(self, domain: str) -> list[Record]:
+        loose = dict(levels=self.files.levels(domain), domain=domain, is_reference=False)
+        records = [loose | dict(img_path=str(path)) for path in self.files.loose(domain)]
+        if not (records := records + self._scored_records(domain)):
+            raise InputError(f'No image to train on in {self.domains[domain]}.')
+        return without_labels(records)
+
+    def _scored_records(self, domain: str) -> list[Record]:
+        return [
+            record
+            for label, name in enumerate(self.classes.known + self.classes.novel)
+            for record in self._records(domain, label, name)
+            if record['held_out'] or not self.holdout
+        ]
+
     def _target_records(self) -> list[Record]:
         for name in self.classes.novel:
             if not any(self.files.key(name) in each for each in self.files.folders.values()):
                 raise InputError(f'No domain has a folder for the class {name!r}. Check its name.')
         scored = []
         for domain in self.targets:
-            records = [
-                record
-                for label, name in enumerate(self.classes.known + self.classes.novel)
-                for record in self._records(domain, label, name)
-                if record['held_out'] or not self.holdout
-            ]
-            if not records:
+            if not (records := self._scored_records(domain)):
                 raise InputError(
                     f'No image to score in {self.domains[domain]}. It needs one folder of images '
                     'a class' + (', and a larger holdout.' if self.holdout else '.')
@@ -262,6 +242,7 @@ class TriDomainDataset(BaseDataset):
             benchmark=self.benchmark and self.benchmark.name,
             source=self.source,
             extra_domains=self.extra_domains,
+            unlabelled=self.targets if self.unlabelled else [],
             holdout=self.holdout,
             known_classes=known,
         )
@@ -277,6 +258,7 @@ class TriDomainDataset(BaseDataset):
                 self.domains.standing(name).is_out_of_date for name in self.files.folders
             ),
             'extra training domains': bool(self.extra_domains),
+            USES_TARGET: self.unlabelled,
             'held-out originals': self.holdout > 0,
         }
         return meta | dict(

@@ -18,13 +18,14 @@ from focus_mm.errors import InputError
 from focus_mm.models import CategoryDiscoverer
 from focus_mm.models.backbones import backbone_config
 from focus_mm.registry import DATASETS, MODELS, TRANSFORMS
-from focus_mm.utils.devices import choose_device, fast_dtype
+from focus_mm.utils.devices import choose_device
 from focus_mm.utils.settings import typed_settings
 
 from .checkpoints import Checkpoint, load_own_weights, read_checkpoint
 from .config import completion
 from .config.components import class_of, registered_types
 from .config.files import load_config, shipped_configs
+from .fast_prefix import speed_up_prefix
 from .fingerprints import model_fingerprint, pixel_fingerprint
 
 Device = str | torch.device | None
@@ -70,6 +71,11 @@ class LoadedModel:
         key = 'image' if isinstance(image, Image.Image) else 'img_path'
         return self.pipeline({key: image, 'levels': levels})['inputs'][0]
 
+    def speed_up(self, may_convert: bool) -> None:
+        """Run the frozen blocks in OpenVINO if ``amp`` allows it. That changes the fingerprint."""
+        if self.model.may_be_rough(training=False):
+            speed_up_prefix(self.model, may_convert)
+
     @torch.no_grad()
     def embed(self, views: Tensor | np.ndarray) -> np.ndarray:
         """Turn (B, 3, H, W) uint8 views, on any device, into (B, D) float32 unit vectors."""
@@ -80,7 +86,7 @@ class LoadedModel:
     def fingerprint(self) -> str:
         """Changes whenever the embedding of an image would. It reads all the weights."""
         pixels = pixel_fingerprint(self.pipeline.transforms)
-        return model_fingerprint(self.model, self.config.model.to_dict(), pixels)
+        return model_fingerprint(self.model, pixels)
 
 
 def load_trained(path: str | Path, device: Device = None, amp: bool | None = None) -> LoadedModel:
@@ -177,7 +183,5 @@ def _without_scopes(value: Any) -> Any:
 
 def _placed(model: Any, device: torch.device, amp: bool | None) -> CategoryDiscoverer:
     model.to(device).eval()
-    model.amp = fast_dtype(device) != torch.float32 if amp is None else amp
-    if amp is None:
-        model.backbone.quantise_prefix_if_harmless()
+    model.amp = 'fast' if amp is None else amp
     return model

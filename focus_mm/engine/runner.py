@@ -14,7 +14,7 @@ from mmengine.registry import DATASETS, DefaultScope
 from mmengine.runner import Runner
 from torch import nn
 
-from focus_mm.datasets import TriDomainDataset
+from focus_mm.datasets import TriDomainDataset, ViewDataset
 from focus_mm.datasets.domains import MissingDomainError
 from focus_mm.errors import InputError
 from focus_mm.evaluation.domain_metric import DomainMetric
@@ -53,7 +53,7 @@ class FocusRunner(Runner):
 
     trained: dict[str, Any] | None = None
     """The ``model`` config and the ``split`` of the checkpoint that is to be loaded."""
-    training_data: TriDomainDataset | None = None
+    training_data: ViewDataset | None = None
     has_trained = False
 
     @classmethod
@@ -74,6 +74,7 @@ class FocusRunner(Runner):
             completion.fit_normalisation(cfg)
             if cfg.model.get('head') and (dataset := _build_training_data(cfg)) is not None:
                 notes += completion.fit_to_data(cfg, dataset)
+        completion.settle_feature(cfg, trained and trained['model'])
         with work_folder(cfg.work_dir):
             runner = super().from_cfg(cfg)
         runner.trained, runner.training_data = trained, dataset
@@ -96,7 +97,9 @@ class FocusRunner(Runner):
             training = self.train_dataloader.dataset
             if self.trained and self.cfg.get('resume'):
                 check_model(self.trained['model'], self.cfg.model, resuming=True)
-            self._add_needed_hooks()
+            if getattr(training, 'unlabelled', False):
+                _check_takes_unlabelled(bare_model(self))
+            self._add_hooks(hooks_needed(self.model), 'model')
             self._plan_validation(training)
             model = super().train()
         # Left to the garbage collector, each persistent worker takes five seconds to stop.
@@ -110,6 +113,8 @@ class FocusRunner(Runner):
             weights = self._weights_to_test()
             split = self.trained['split'] if self.trained and not self.has_trained else {}
             self._prepare_scoring(self.test_loop, split, 'results.json', weights)
+            for metric in self.test_loop.evaluator.metrics:
+                self._add_hooks(getattr(metric, 'needs_hooks', []), 'metric')
             return super().test()
 
     def build_train_loop(self, loop: Any) -> Any:
@@ -154,7 +159,7 @@ class FocusRunner(Runner):
     def dump_config(self) -> None:
         """Leave that to the checkpoint hook. mmengine would overwrite a file of the same name."""
 
-    def _refit_model(self, dataset: TriDomainDataset, trained_split: Mapping[str, Any]) -> None:
+    def _refit_model(self, dataset: ViewDataset, trained_split: Mapping[str, Any]) -> None:
         """The model follows its checkpoint so far, as a test needs. Training follows the data."""
         if self.cfg.get('resume'):
             check_split(trained_split, dataset)
@@ -163,12 +168,12 @@ class FocusRunner(Runner):
         if self.cfg.model != before:
             self.model = self.wrap_model(None, self.build_model(self.cfg.model))
 
-    def _add_needed_hooks(self) -> None:
-        for settings in (dict(type=name) for name in hooks_needed(self.model)):
+    def _add_hooks(self, names: list[str], user: str) -> None:
+        for settings in (dict(type=name) for name in names):
             if not hooks_of(self, class_of(settings, HOOKS)):
                 self.register_hook(dict(settings))
                 self.cfg.custom_hooks = [*(self.cfg.get('custom_hooks') or []), settings]
-                self.logger.info(f'Added {settings["type"]}, which the model needs.')
+                self.logger.info(f'Added {settings["type"]}, which the {user} needs.')
 
     def _plan_validation(self, training: Any) -> None:
         try:
@@ -201,9 +206,10 @@ class FocusRunner(Runner):
             if dataset.missing_targets:
                 absent = dataset.domains.describe_missing(dataset.missing_targets)
                 self.warn([f'Scoring only {", ".join(dataset.targets)}. {absent}'])
-        dtype = autocast_dtype(self.device, True) if self.cfg.model.get('amp') else torch.float32
+        amp = self.cfg.model.get('amp')
+        dtype = autocast_dtype(self.device, amp is True) if amp else torch.float32
         file, seed = Path(self.cfg.work_dir, file_name), self._randomness_cfg.get('seed') or 0
-        facts = dict(weights=weights, precision=_PRECISIONS[dtype])
+        facts = dict(weights=weights, precision='fast' if amp == 'fast' else _PRECISIONS[dtype])
         for metric in loop.evaluator.metrics:
             if isinstance(metric, DomainMetric):
                 metric.join_run(file, seed, self.cfg.model, **facts)
@@ -221,13 +227,28 @@ def _choose_checkpoint(cfg: Config) -> list[str]:
     return [f'Nothing to resume in {cfg.work_dir}: training starts from the beginning.']
 
 
+def _check_takes_unlabelled(model: Any) -> None:
+    """Any other loss would take the unlabelled images for one more class."""
+    head = model.head
+    if not getattr(head, 'takes_unlabelled', False):
+        part = type(head).__name__
+    elif model.regulariser or head.objective.weights['all_min']:
+        part = 'A regulariser or the loss all_min'
+    else:
+        return
+    raise InputError(
+        f'{part} needs a label for every image. Leave train_dataloader.dataset.unlabelled out, '
+        'or train GCD or SimGCD as shipped.'
+    )
+
+
 def _how_trained(path: str) -> dict[str, Any]:
     checkpoint = read_checkpoint(path)
     split = checkpoint['meta'].get('dataset_meta', {})
     return dict(model=checkpoint['focus_mm']['model'], split=split)
 
 
-def _build_training_data(cfg: Config) -> TriDomainDataset | None:
+def _build_training_data(cfg: Config) -> ViewDataset | None:
     if not completion.uses_our_dataset(cfg.get('train_dataloader')):
         return None
     with DefaultScope.overwrite_default_scope(cfg.get('default_scope')):

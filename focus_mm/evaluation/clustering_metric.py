@@ -10,9 +10,10 @@ from focus_mm.clustering import discover
 from focus_mm.errors import InputError, check_choice
 from focus_mm.registry import METRICS
 
-from .domain_metric import DomainMetric, DomainScores, Outputs
+from .domain_metric import DomainMetric, DomainScores, Outputs, by_domain
 from .novelty import distance_to_nearest, novelty_auroc
-from .scores import Scores, score_clusters
+from .published import NUM_STARTS, ORACLE, PUBLISHED, score_starts
+from .scores import Scores, mean_scores, score_clusters
 
 
 class Protocol(NamedTuple):
@@ -32,6 +33,7 @@ PROTOCOLS = {
 }
 NATIVE = 'native'
 """The protocol that scores the head's own prediction, and clusters nothing."""
+_CHOICES = *PROTOCOLS, NATIVE, PUBLISHED, ORACLE
 _DEFAULT_PROTOCOLS = 'kmeans', 'discover', 'discover_auto'
 _NOVELTY_SCORES = 'entropy', 'energy'
 _VERDICTS = {'prediction', *_NOVELTY_SCORES}
@@ -49,8 +51,8 @@ class ClusteringMetric(DomainMetric):
     ``auroc_energy`` by the head's classifier, if it has one.
 
     Args:
-        protocols: Names from ``PROTOCOLS``, or ``native``. By default the published ``kmeans``,
-            ``discover``, ``discover_auto``, and ``native`` if the head predicts.
+        protocols: Names from ``PROTOCOLS``, ``native``, ``published`` or ``published_oracle``. By
+            default ``kmeans``, ``discover``, ``discover_auto`` and, if it can, ``native``.
         **settings: Those of ``DomainMetric``. Its ``seed`` is that of the clustering.
     """
 
@@ -60,7 +62,9 @@ class ClusteringMetric(DomainMetric):
     def __init__(self, protocols: str | Sequence[str] | None = None, **settings: Any) -> None:
         super().__init__(**settings)
         names = [protocols] if isinstance(protocols, str) else protocols or ()
-        self.protocols = [check_choice('protocol', name, [*PROTOCOLS, NATIVE]) for name in names]
+        self.protocols = [check_choice('protocol', name, _CHOICES) for name in names]
+        self.draws: dict[str, list[Scores]] = {}
+        """By domain, the scores among which the oracle chooses."""
 
     def join_run(self, out_file: Path, seed: int, model: Mapping[str, Any], **facts: str) -> None:
         super().join_run(out_file, seed, model, **facts)
@@ -68,14 +72,42 @@ class ClusteringMetric(DomainMetric):
 
     def outputs_of(self, sample: dict[str, Any]) -> dict[str, Any]:
         verdicts = {key: float(sample[key]) for key in sample.keys() & _VERDICTS}
-        return dict(verdicts, embedding=sample['embedding'].float().cpu())
+        vectors = sample.keys() & {'embedding', 'further_views'}
+        return verdicts | {key: sample[key].float().cpu() for key in vectors}
+
+    @property
+    def needs_hooks(self) -> list[str]:
+        return ['focus_mm.OracleHook'] * (ORACLE in self.protocols)
+
+    def draw_for_oracle(self, size: int, share: float) -> None:
+        """Take the results so far as an earlier checkpoint's, with the starts up to a share."""
+
+        def draw(results: Any) -> None:
+            for domain, outputs in by_domain(results)[0].items():
+                self._draw(domain, outputs, round(share * NUM_STARTS))
+
+        self.consume(size, draw)
 
     def score(
         self, targets: dict[str, Outputs], references: Outputs | None
     ) -> tuple[DomainScores, dict[str, Any]]:
-        return {domain: self._score(own, references) for domain, own in targets.items()}, {}
+        table = {domain: self._score(domain, own, references) for domain, own in targets.items()}
+        draws = {domain: [each['all'] for each in own] for domain, own in self.draws.items()}
+        self.draws = {}
+        return table, dict(oracle_draws=draws) if draws else {}
 
-    def _score(self, outputs: Outputs, references: Outputs | None) -> dict[str, Scores]:
+    def _draw(self, domain: str, outputs: Outputs, total: int) -> list[Scores]:
+        draws = self.draws.setdefault(domain, [])
+        draws += self._score_starts(outputs, range(len(draws), total))
+        return draws
+
+    def _score_starts(self, outputs: Outputs, starts: range) -> list[Scores]:
+        seeds = [self.seed * NUM_STARTS + start for start in starts]
+        return score_starts(outputs, len(self.dataset_meta['known_classes']), seeds)
+
+    def _score(
+        self, domain: str, outputs: Outputs, references: Outputs | None
+    ) -> dict[str, Scores]:
         embeddings, labels = outputs['embedding'], outputs['label']
         known = (references['embedding'], references['label']) if references else None
         is_known = labels < len(self.dataset_meta['known_classes'])
@@ -85,13 +117,20 @@ class ClusteringMetric(DomainMetric):
         aurocs = {name: novelty_auroc(values, is_known) for name, values in novelty.items()}
         scores = {}
         for name in self._choose_protocols(has_prediction='prediction' in outputs):
-            if name == NATIVE:
-                clusters = outputs['prediction']
+            if name == PUBLISHED:
+                own = mean_scores(self._score_starts(outputs, range(NUM_STARTS)))
+            elif name == ORACLE:
+                own = max(
+                    self._draw(domain, outputs, NUM_STARTS), key=lambda each: each['all'] or 0
+                )
+            elif name == NATIVE:
+                own = score_clusters(labels, outputs['prediction'], is_known)
             else:
                 true_k, options = PROTOCOLS[name]
                 count = len(np.unique(labels)) if true_k else None
                 clusters = discover(embeddings, count, known, seed=self.seed, **options).labels
-            scores[name] = score_clusters(labels, clusters, is_known) | aurocs
+                own = score_clusters(labels, clusters, is_known)
+            scores[name] = own | aurocs
         return scores
 
     def _choose_protocols(self, has_prediction: bool) -> Sequence[str]:

@@ -1,6 +1,6 @@
 """What every metric shares: it scores each target domain, and writes ``results.json``."""
 
-from collections.abc import Mapping, Sequence, Sized
+from collections.abc import Callable, Mapping, Sequence, Sized
 from pathlib import Path
 from typing import Any, ClassVar
 
@@ -20,6 +20,8 @@ Outputs = dict[str, np.ndarray]
 """The ``label`` of each of some images, and what the model made of them, by name."""
 DomainScores = dict[str, dict[str, Scores]]
 """By domain and protocol."""
+Results = list[tuple[str | None, Outputs]]
+"""For each image, its domain or None if it is a reference, and its outputs."""
 
 
 class DomainMetric(BaseMetric):
@@ -73,27 +75,24 @@ class DomainMetric(BaseMetric):
             self.results.append((None if sample['is_reference'] else sample['domain'], arrays))
 
     def evaluate(self, size: int) -> dict[str, float]:
-        """Do as mmengine does, but let the other processes wait for as long as scoring takes."""
-        results = collect_results(self.results, size, self.collect_device)
-        scores = on_first_process(lambda: self.compute_metrics(results))
-        self.results.clear()
+        scores = self.consume(size, self.compute_metrics)
         return {'/'.join(filter(None, [self.prefix, key])): each for key, each in scores.items()}
 
-    def compute_metrics(self, results: list[tuple[str | None, Outputs]]) -> dict[str, float]:
-        images: dict[Any, list[Outputs]] = {}
-        for domain, outputs in results:
-            images.setdefault(domain, []).append(outputs)
-        targets = {
-            domain: {name: np.stack([image[name] for image in own]) for name in own[0]}
-            for domain, own in images.items()
-        }
-        references = targets.pop(None, None)
+    def consume(self, size: int, work: Callable[[Results], Any]) -> Any:
+        """Gather the results as mmengine does, but let the other processes wait for ``work``."""
+        results = collect_results(self.results, size, self.collect_device)
+        outcome = on_first_process(lambda: work(results))
+        self.results.clear()
+        return outcome
+
+    def compute_metrics(self, results: Results) -> dict[str, float]:
+        targets, references = by_domain(results)
         if reserved := targets.keys() & {'mean', 'meta'}:
             raise InputError(f'A domain cannot be called {reserved.pop()!r}. Rename its folder.')
         table, further = self.score(targets, references)
         domains = list(table.values())
         table['mean'] = {name: mean_scores([own[name] for own in domains]) for name in domains[0]}
-        data = describe_data(self.dataset_meta, {name: images[name] for name in targets})
+        data = describe_data(self.dataset_meta, {name: targets[name]['label'] for name in targets})
         self._report(table | dict(meta=dict(self.meta, seed=self.seed) | data | further))
         return {
             f'{domain}/{protocol}/{name}': value
@@ -108,6 +107,19 @@ class DomainMetric(BaseMetric):
         if self.out_file:
             write_results(Path(self.out_file), results)
             print_log(f'Wrote {self.out_file}', 'current')
+
+
+def by_domain(results: Results) -> tuple[dict[str, Outputs], Outputs | None]:
+    """Stack the outputs of each target, and those of the references."""
+    images: dict[Any, list[Outputs]] = {}
+    for domain, outputs in results:
+        images.setdefault(domain, []).append(outputs)
+    targets = {
+        domain: {name: np.stack([image[name] for image in own]) for name in own[0]}
+        for domain, own in images.items()
+    }
+    references = targets.pop(None, None)
+    return targets, references
 
 
 def describe_data(data: Mapping[str, Any], targets: Mapping[str, Sized]) -> dict[str, Any]:

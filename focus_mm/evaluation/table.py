@@ -34,6 +34,8 @@ def format_comparison(heading: str, groups: Mapping[str, Mapping[str, Scores]]) 
     lines = [markdown_table(rows)]
     if 'num_clusters' in columns:
         lines.append('K is estimated under a protocol ending in _auto, and else given.')
+    if any('oracle' in protocol for group in groups.values() for protocol in group):
+        lines.append('An oracle chooses by target labels. Its score is a bound, not a result.')
     return '\n'.join(lines)
 
 

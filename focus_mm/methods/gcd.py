@@ -28,6 +28,7 @@ class GCDHead(BaselineHead):
     """
 
     default_weights: ClassVar = dict(nce=0.65, supcon=0.35)
+    takes_unlabelled: ClassVar[bool] = True
 
     def __init__(
         self,

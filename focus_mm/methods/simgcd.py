@@ -7,6 +7,7 @@ from typing import ClassVar
 from torch import Tensor
 from torch.nn.functional import cross_entropy, normalize
 
+from focus_mm.datasets.view_dataset import UNLABELLED
 from focus_mm.models.heads.baseline_head import BaselineHead, Batch, contrastive_terms
 from focus_mm.models.hooked import SCHEDULE_HOOK, set_by_hook
 from focus_mm.models.losses import entropy, other_rows
@@ -37,6 +38,7 @@ class SimGCDHead(BaselineHead):
     default_weights: ClassVar = dict(
         nce=0.65, supcon=0.35, ce=0.35, distillation=0.65, balance=0.65
     )
+    takes_unlabelled: ClassVar[bool] = True
 
     def __init__(
         self,
@@ -79,7 +81,8 @@ class SimGCDHead(BaselineHead):
         z, logits = batch.z.flatten(0, 1), self.classify(batch.feature)
         rows = logits.flatten(0, 1)
         terms = contrastive_terms(z @ z.T, batch, *self.temperatures)
-        terms['ce'] = cross_entropy(rows, batch.view_labels)
+        ce = cross_entropy(rows, batch.view_labels, ignore_index=UNLABELLED, reduction='sum')
+        terms['ce'] = ce / batch.is_labelled.sum().clamp(min=1)
         # The logits of the batch's mean prediction.
         terms['balance'] = math.log(rows.shape[1]) - entropy(rows.log_softmax(-1).logsumexp(0))
         if batch.num_views > 1:

@@ -1,6 +1,6 @@
 """The one model class: any backbone, neck and head."""
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 from contextlib import AbstractContextManager, nullcontext
 from typing import Any
 
@@ -33,9 +33,11 @@ class CategoryDiscoverer(BaseModel):
             from the backbone. Only training needs one.
         feature: What is clustered: ``z``, ``cls``, ``part``, ``unprojected`` (whichever of the
             last two the neck projects, or their sum) or ``head`` (the head's own embedding).
+            ``auto`` is what a loaded checkpoint was trained with, and else ``unprojected``.
         blend: Arguments of a ``FrozenBlend``, which joins that with the pretrained class token.
-        amp: Run the backbone in 16 bits. The neck, losses and statistics stay in fp32. By
-            default it trains in 16 bits where the device has them, and is tested in fp32.
+        amp: True runs the backbone in 16 bits, False in fp32, and ``fast`` in the fastest
+            arithmetic of the device that changes little. By default it trains as with ``fast``,
+            and is tested in fp32. The neck, losses and statistics always stay in fp32.
         regulariser: A module that returns further losses when it is called with this model and
             the ``inputs``, ``tokens``, ``features`` and ``data_samples`` of a step.
         data_preprocessor: A config of ``ViewPreprocessor``.
@@ -48,7 +50,7 @@ class CategoryDiscoverer(BaseModel):
         head: dict[str, Any] | None = None,
         feature: str = 'z',
         blend: dict[str, Any] | None = None,
-        amp: bool | None = None,
+        amp: bool | str | None = None,
         data_preprocessor: dict[str, Any] | None = None,
         regulariser: dict[str, Any] | None = None,
     ) -> None:
@@ -60,8 +62,9 @@ class CategoryDiscoverer(BaseModel):
             )
         expected = dict(network.normalisation._asdict(), type='focus_mm.ViewPreprocessor')
         super().__init__(expected | (data_preprocessor or {}))
-        self.feature = check_choice('feature', feature, ['z', 'cls', 'part', 'unprojected', 'head'])
-        self.amp = amp
+        check_choice('feature', feature, ['z', 'cls', 'part', 'unprojected', 'head', 'auto'])
+        self.feature = 'unprojected' if feature == 'auto' else feature
+        self.amp = check_choice('amp', amp, ['fast']) if isinstance(amp, str) else amp
         self.loss_is_scaled = False
         """Set by an optimiser wrapper that scales the loss, as training in float16 needs."""
         self.backbone = network
@@ -89,13 +92,14 @@ class CategoryDiscoverer(BaseModel):
             inputs: (B, V, 3, H, W) normalised images.
             data_samples: One an image.
             mode: ``tensor`` gives ``Features`` with (B, V) leading axes, ``loss`` a dict of
-                losses, and ``predict`` the samples with the ``embedding`` of their first view.
+                losses, and ``predict`` the samples with the ``embedding`` of their first view,
+                and those of the others as ``further_views``.
             tokens: The result of ``prefix``, in place of ``inputs``.
         """
         check_choice('mode', mode, ['tensor', 'loss', 'predict'])
         tokens = self.tokens_of(inputs, data_samples, tokens)
         if mode == 'predict':
-            return self.predict(tokens[:, 0], data_samples)
+            return self.predict(tokens[:, 0], data_samples, tokens.unbind(1)[1:])
         features = self.features(tokens.flatten(0, 1)).by_view(tokens.shape[1])
         if mode == 'tensor':
             return features
@@ -104,13 +108,22 @@ class CategoryDiscoverer(BaseModel):
             losses |= self.regulariser(self, inputs, tokens, features, data_samples)
         return losses
 
+    def may_be_rough(self, training: bool) -> bool:
+        """Tell whether ``amp`` leaves the arithmetic of this mode to the device."""
+        return self.amp == 'fast' or (self.amp is None and training)
+
+    @property
+    def stand_in(self) -> Any:
+        """What runs in place of the frozen blocks in the model's present mode, if anything."""
+        return self.backbone.stand_in if self.may_be_rough(self.training) else None
+
     @property
     def token_dtype(self) -> torch.dtype:
         """The type in which the backbone runs, in the model's present mode."""
         if not (self.training if self.amp is None else self.amp):
             return torch.float32
         allow_float16 = self.loss_is_scaled or not self.training
-        return autocast_dtype(self.backbone.device, bool(self.amp), allow_float16)
+        return autocast_dtype(self.backbone.device, self.amp is True, allow_float16)
 
     @property
     @torch.no_grad()
@@ -128,7 +141,7 @@ class CategoryDiscoverer(BaseModel):
     def prefix(self, inputs: Tensor) -> Tensor:
         """Run the frozen blocks: (B, V, 3, H, W) images to (B, V, L, D) tokens."""
         with self.autocast():
-            tokens = self.backbone.prefix(inputs.flatten(0, 1))
+            tokens = self.backbone.prefix(inputs.flatten(0, 1), self.may_be_rough(self.training))
         return tokens.to(self.token_dtype).unflatten(0, inputs.shape[:2])
 
     def tokens_of(
@@ -154,6 +167,11 @@ class CategoryDiscoverer(BaseModel):
         if self.neck:
             return self.neck(output)
         return Features(output.cls, None, None, None, normalize(output.cls, dim=-1))
+
+    def class_token(self, tokens: Tensor, blocks: Iterable[nn.Module]) -> Tensor:
+        """Run the trained blocks, or copies of them, on (M, L, D) tokens."""
+        with self.autocast():
+            return self.backbone.tail(tokens, False, list(blocks)).cls
 
     def unprojected(self, features: Features) -> Tensor:
         """Return what the neck projects: the class token, APL's parts, or DCPD's sum of both."""
@@ -191,11 +209,18 @@ class CategoryDiscoverer(BaseModel):
             self.blend.calibrate(frozen[0], classes)
         return self._join(trained, *frozen).cpu(), classes.cpu()
 
-    def predict(self, tokens: Tensor, data_samples: list[DataSample] | None) -> list[DataSample]:
+    def predict(
+        self,
+        tokens: Tensor,
+        data_samples: list[DataSample] | None,
+        further_views: Sequence[Tensor] = (),
+    ) -> list[DataSample]:
         """Give each sample its ``embedding``, and a dataset's samples what the head says too."""
         asks_head = bool(data_samples) and hasattr(self.head, 'known_logits')
         features = self.features(tokens) if asks_head else None
         fields = dict(embedding=self._join(*self._trained_and_frozen(tokens, features)))
+        if further_views:
+            fields['further_views'] = torch.stack(list(map(self.embed, further_views)), dim=1)
         if features:
             fields |= self._verdicts(self.head, self.for_head(features))
         samples = data_samples or [DataSample() for _ in tokens]
@@ -223,16 +248,11 @@ class CategoryDiscoverer(BaseModel):
 
     def _trained_and_frozen(self, tokens: Tensor, features: Features | None = None) -> list[Tensor]:
         """Return the trained feature, followed by the frozen one if there is a blend."""
-
-        def class_token(blocks: Iterable[nn.Module]) -> Tensor:
-            with self.autocast():
-                return self.backbone.tail(tokens, False, list(blocks)).cls
-
         if self.feature == 'cls':
-            trained = class_token(self.backbone.tail_blocks)
+            trained = self.class_token(tokens, self.backbone.tail_blocks)
         else:
             trained = self._clustered(features or self.features(tokens))
-        return [trained, class_token(self.blend.blocks)] if self.blend else [trained]
+        return [trained, self.class_token(tokens, self.blend.blocks)] if self.blend else [trained]
 
     def _clustered(self, features: Features) -> Tensor:
         if self.head and self.feature == 'head':

@@ -89,7 +89,7 @@ def quantise_if_harmless_(network: nn.Module, probes: Tensor) -> None:
             stand_ins[layer] = Int8Linear(layer, inputs)
 
     names: dict[nn.Module, str] = {
-        layer: name for name, layer in network.named_modules() if type(layer) is nn.Linear
+        layer: name for name, layer in network.named_modules() if isinstance(layer, nn.Linear)
     }
     hooks = [layer.register_forward_pre_hook(calibrate) for layer in names]
     exact = network(probes).flatten(1)

@@ -7,6 +7,7 @@ from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass
 from typing import Any, NamedTuple
 
+from focus_mm.datasets.tri_domain import USES_TARGET
 from focus_mm.errors import InputError
 
 from .runs import Run
@@ -120,7 +121,11 @@ def check_comparable(rows: Mapping[str, Records]) -> None:
 
 
 def _conditions(meta: Mapping[str, Any]) -> dict[str, object]:
-    conditions = {'scored images': meta['digest'], 'known classes': meta['split']['known']}
+    conditions = {
+        'scored images': meta['digest'],
+        'known classes': meta['split']['known'],
+        'use of the unlabelled target': USES_TARGET in meta['marks'],
+    }
     # Filter and SDXL copies have the same names, and so the same digest.
     return conditions if _OWN_MARK in meta['marks'] else conditions | {'marks': meta['marks']}
 

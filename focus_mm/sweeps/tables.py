@@ -4,6 +4,7 @@ from collections.abc import Iterable, Iterator, Mapping
 from typing import NamedTuple
 
 from focus_mm.evaluation.clustering_metric import PROTOCOLS
+from focus_mm.evaluation.published import ORACLE, PUBLISHED
 
 from .summary import Estimate, Pair, Records
 from .sweep import Row, Sweep
@@ -36,6 +37,10 @@ def dataset_tables(sweep: Sweep, dataset: str, rows: Mapping[str, Records]) -> I
         heading = f'{dataset}, protocol {protocol}'
         if protocol in PROTOCOLS:
             heading += ' (K given)' if PROTOCOLS[protocol].true_k else ' (K estimated)'
+        elif protocol in (PUBLISHED, ORACLE):
+            heading += (
+                ' (K given)' if protocol == PUBLISHED else ' (K given, chosen by target labels)'
+            )
         paper = {name: _published(sweep.rows[name], dataset, protocol, rows) for name in rows}
         paper_titles = [f'Paper {title}' for title in titles] if any(paper.values()) else []
         header = ['Row', 'Seeds', *(f'Measured {title}' for title in titles), *paper_titles]

@@ -118,7 +118,9 @@ def test_observations_are_the_models_own_even_when_frozen_blocks_differ(twins, r
     expected = loaded.embed(torch.stack([loaded.view(file) for file in files]))
     np.testing.assert_allclose(seen.embedding, expected, atol=1e-5)
     np.testing.assert_allclose(seen.attention.sum(1), 1, atol=1e-5)
-    chances = head.classify(torch.from_numpy(expected)).softmax(-1).detach().numpy()
+    loaded.model.feature = 'z'
+    z = loaded.embed(torch.stack([loaded.view(file) for file in files]))
+    chances = head.classify(torch.from_numpy(z)).softmax(-1).detach().numpy()
     np.testing.assert_allclose(seen.entropy, -(chances * np.log(chances)).sum(1), atol=1e-4)
 
 

@@ -1,3 +1,4 @@
+import json
 import shutil
 from pathlib import Path
 
@@ -192,3 +193,18 @@ def test_a_model_that_cannot_train_moves_nothing(tmp_path, make_config, checkpoi
     with pytest.raises(InputError, match='no head'):
         apis.train(make_config(tmp_path, {'model.head': None}))
     assert list_checkpoints(tmp_path) == [tmp_path / checkpoint.name]
+
+
+def test_focus_clusters_before_the_projection_unless_its_checkpoint_did_not(tmp_path, make_config):
+    def tested_feature(name, trained_with):
+        options = {'test_evaluator.protocols': 'kmeans', 'val_evaluator.protocols': 'kmeans'}
+        configs = (
+            make_config(tmp_path / name, options | own, 'focus_vitb16_cars_real')
+            for own in (trained_with, {})
+        )
+        checkpoint = apis.train(next(configs))
+        apis.test(next(configs), checkpoint)
+        return json.loads((tmp_path / name / 'results.json').read_text())['meta']['feature']
+
+    assert tested_feature('new', {}) == 'unprojected'
+    assert tested_feature('old', {'model.feature': 'z'}) == 'z'

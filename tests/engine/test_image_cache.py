@@ -18,7 +18,9 @@ def run(tmp_path, make_config, root, monkeypatch):
     """Train, and return the weights and how often an image was decoded for training."""
     decoded, shrink = [], views.RandomViews.shrink
     monkeypatch.setattr(
-        views.RandomViews, 'shrink', lambda self, image: decoded.append(1) or shrink(self, image)
+        views.RandomViews,
+        'shrink',
+        lambda self, image: decoded.append(image.size) or shrink(self, image),
     )
 
     def train(options=None):
@@ -31,7 +33,7 @@ def run(tmp_path, make_config, root, monkeypatch):
             'val_evaluator': None,
         }
         checkpoint = apis.train(make_config(tmp_path / 'run', settings | (options or {})))
-        return torch.load(checkpoint)['state_dict'], len(decoded)
+        return torch.load(checkpoint)['state_dict'], decoded.count((48, 40))
 
     return train
 

@@ -127,7 +127,7 @@ def test_the_registry_builds_a_shipped_model(name):
     if str((settings.get('head') or {}).get('type')).endswith(WIDE_HEADS):
         settings['head']['width'] = 128
     model = mmpretrain.registry.MODELS.build(settings)
-    assert (model.head is None) == name.startswith('vit_')
+    assert (model.head is None) == name.startswith('vit_vit')
 
 
 @pytest.mark.parametrize(

@@ -7,6 +7,8 @@ import torch
 from safetensors.torch import load_file, save_file
 
 from focus_mm import apis
+from focus_mm.datasets.views import CenterView
+from focus_mm.models.backbones import DiscoveryViT
 
 
 @pytest.fixture
@@ -106,13 +108,15 @@ def test_by_default_validation_is_cached_if_it_repeats(
     assert not list(tmp_path.glob('cache/tokens/*.lease'))
 
 
-def test_edited_code_misses(tmp_path, views_computed, monkeypatch):
-    source = tmp_path / 'models/augmentation.py'
-    source.parent.mkdir(parents=True)
-    monkeypatch.setattr('focus_mm.engine.fingerprints._MODELS', tmp_path / 'models')
-    for text in ('blur = 1', 'blur = 2'):
-        source.write_text(text)
-        assert views_computed() == 80
+def test_code_that_gives_other_tokens_misses(views_computed, monkeypatch):
+    assert views_computed() == 80
+    cut, run_prefix = CenterView.cut, DiscoveryViT.run_prefix
+    monkeypatch.setattr(CenterView, 'cut', lambda *call: cut(*call))
+    assert views_computed() == 0
+    monkeypatch.setattr(CenterView, 'cut', lambda *call: cut(*call).flip(-1))
+    assert views_computed() == 80
+    monkeypatch.setattr(DiscoveryViT, 'run_prefix', lambda *call: 2 * run_prefix(*call))
+    assert views_computed() == 80
 
 
 def test_a_change_of_permissions_does_not_stop_a_run(tmp_path, make_config, data_root, with_hook):

@@ -8,7 +8,6 @@ from focus_mm.datasets.folders import find_images
 from focus_mm.engine.loading import load_pretrained
 from focus_mm.models.backbones import backbone, backbone_config, discovery_vit
 from focus_mm.models.backbones.attention import attend
-from focus_mm.models.precision import Int8Linear, has_native_int8
 from focus_mm.registry import MODELS
 
 
@@ -79,24 +78,10 @@ def test_by_default_only_training_uses_bfloat16(tiny_weights, monkeypatch, is_na
     assert model.eval().token_dtype == torch.float32
 
 
-def test_an_int8_row_is_near_the_exact_one_whatever_its_batch():
-    layer, rows = torch.nn.Linear(64, 32), torch.randn(20, 64)
-    rows[0] *= 1000
-    rows[1] = 0
-    together = Int8Linear(layer)(rows)
-    assert cosine_similarity(together, layer(rows)).min() > 0.999
-    torch.testing.assert_close(Int8Linear(layer)(rows[5:]), together[5:], rtol=0, atol=0)
-
-
-@pytest.mark.parametrize(
-    ('name', 'bears_int8'),
-    [('vit_small_patch16_224.dino', True), ('vit_small_patch14_dinov2.lvd142m', False)],
-)
-def test_the_default_embeddings_are_all_but_exact(shared_data, name, bears_int8):
-    files = find_images(shared_data / 'pacs')[::1250]
+def test_the_default_embeddings_are_all_but_exact(shared_data):
+    name, files = 'vit_small_patch16_224.dino', find_images(shared_data / 'pacs')[::1250]
     fast = load_pretrained(name, device='cpu')
-    is_int8 = any(isinstance(module, Int8Linear) for module in fast.model.modules())
-    assert is_int8 == (bears_int8 and has_native_int8(torch.device('cpu')))
+    fast.speed_up(may_convert=True)
     views = torch.stack([fast.view(file) for file in files])
     assert (fast.embed(views) * load_pretrained(name, amp=False).embed(views)).sum(1).min() > 0.995
 

@@ -5,5 +5,6 @@ model = dict(
     data_preprocessor=dict(augmentation='imagenet_dg_strong'),
     neck=dict(type='focus_mm.DCPDNeck'),
     head=dict(type='focus_mm.UFAHead'),
-    feature='z',
+    # The class token plus the parts, before the projection. An older checkpoint keeps its z.
+    feature='auto',
 )

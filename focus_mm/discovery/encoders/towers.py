@@ -12,7 +12,12 @@ from typing import Any
 import numpy as np
 
 from focus_mm.clustering.geometry import unit_rows
-from focus_mm.runtime.converted import ConvertedNetwork, converted_file, is_converted, is_sound
+from focus_mm.runtime.converted import (
+    ConvertedNetwork,
+    converted_file,
+    ensure_converted,
+    is_converted,
+)
 
 from .encoder import Arithmetic
 
@@ -63,18 +68,14 @@ class Tower:
         """Decide how to run, before any work. That may change the fingerprint."""
         if self._file is None:
             return
-        self.is_converted = is_converted(self._file) and is_sound(self._file)
-        if may_convert and not self.is_converted:
-            from focus_mm.runtime.conversion import convert, is_worthwhile
 
-            if is_worthwhile():
-                print('Preparing a network for this processor, once.', file=sys.stderr)
-                # Without room in the cache, or with an operation that OpenVINO lacks, PyTorch runs.
-                with suppress(Exception):
-                    network = self._build()
-                    convert(network, self._prepare(network), self._file)
-            self.is_converted = is_converted(self._file)
-            self._file = self._file if self.is_converted else None
+        def prepare() -> tuple[Any, Any]:
+            network = self._build()
+            return network, self._prepare(network)
+
+        self.is_converted = ensure_converted(self._file, prepare if may_convert else None)
+        if may_convert and not self.is_converted:
+            self._file = None
 
     def __call__(self, inputs: np.ndarray) -> np.ndarray:
         """Return a unit vector for each row of ``inputs``."""

@@ -9,6 +9,7 @@ import numpy as np
 from focus_mm.engine.loading import load_pretrained, load_trained
 
 from .encoder import Arithmetic, Encoder, LabelledVectors
+from .pretrained import IMAGES_TO_CONVERT
 
 
 class TrainedEncoder(Encoder):
@@ -22,6 +23,7 @@ class TrainedEncoder(Encoder):
         for weight in model.state_dict().values():
             digest.update(weight.cpu().contiguous().numpy().data)
         self.weights = digest.hexdigest()[:24]
+        self._loaded.speed_up(may_convert=False)
         self._fingerprint = self._loaded.fingerprint
         if references := self._loaded.references:
             names = [references.classes[label] for label in references.labels]
@@ -34,6 +36,11 @@ class TrainedEncoder(Encoder):
     @property
     def batch_size(self) -> int:
         return 32 if self._loaded.model.backbone.device.type == 'cpu' else 256
+
+    def expect(self, num_images: int) -> None:
+        if num_images >= IMAGES_TO_CONVERT and not self._loaded.model.stand_in:
+            self._loaded.speed_up(may_convert=True)
+            self._fingerprint = self._loaded.fingerprint
 
     def embed(self, views: np.ndarray) -> np.ndarray:
         return self._loaded.embed(np.ascontiguousarray(views.transpose(0, 3, 1, 2)))

@@ -7,7 +7,7 @@ matter only to training, unless they are among its ``tested_settings``.
 from collections.abc import Mapping
 from typing import Any
 
-from focus_mm.datasets import TriDomainDataset
+from focus_mm.datasets import ViewDataset
 from focus_mm.datasets.class_names import name_key
 from focus_mm.errors import InputError
 from focus_mm.utils.settings import flatten
@@ -20,7 +20,7 @@ _TRAINING_ONLY = ('head', 'regulariser', 'data_preprocessor.augmentation')
 _REMEDY = 'Use the config.py in its work folder, or repeat the options that trained it.'
 
 
-def check_split(trained: Mapping[str, Any], dataset: TriDomainDataset) -> None:
+def check_split(trained: Mapping[str, Any], dataset: ViewDataset) -> None:
     """Compare a dataset with a training's metainfo, so that Old, New and "held out" are true."""
     if 'known_classes' not in trained:
         return

@@ -11,7 +11,7 @@ from typing import Any
 
 from mmengine import Config
 
-from focus_mm.datasets import TriDomainDataset
+from focus_mm.datasets import ViewDataset
 from focus_mm.datasets.views import Views
 from focus_mm.errors import InputError
 from focus_mm.models import CategoryDiscoverer, ViewPreprocessor
@@ -26,7 +26,7 @@ OF_ONE_LOADER = ('type', 'split', 'pipeline', 'indices')
 
 
 def uses_our_dataset(loader: Mapping[str, Any] | None) -> bool:
-    return bool(loader and issubclass(class_of(loader['dataset'], DATASETS), TriDomainDataset))
+    return bool(loader and issubclass(class_of(loader['dataset'], DATASETS), ViewDataset))
 
 
 def share_settings(cfg: Config) -> None:
@@ -59,7 +59,7 @@ def drop_other_heads_settings(cfg: Mapping[str, Any]) -> None:
             head.pop(name, None)
 
 
-def fit_to_data(cfg: Config, dataset: TriDomainDataset) -> list[str]:
+def fit_to_data(cfg: Config, dataset: ViewDataset) -> list[str]:
     """Complete the model from the training data, and return any warnings."""
     known, novel = dataset.classes.known, dataset.classes.novel
     facts = dict(num_classes=len(known), num_all_classes=len(known + novel))
@@ -73,6 +73,12 @@ def fit_to_checkpoint(cfg: Config, trained: Mapping[str, Any]) -> None:
     stated = trained.get('data_preprocessor') or {}
     _default_normalisation(cfg.model, {key: stated[key] for key in stated.keys() & {'mean', 'std'}})
     _tell_head(cfg.model, trained.get('head') or {})
+
+
+def settle_feature(cfg: Config, trained: Mapping[str, Any] | None) -> None:
+    """Replace ``auto``, so that the checkpoint and the results say what is clustered."""
+    if cfg.model.get('feature') == 'auto':
+        cfg.model.feature = trained.get('feature', 'z') if trained else 'unprojected'
 
 
 def fit_normalisation(cfg: Config) -> None:

@@ -9,7 +9,7 @@ from mmengine import Config
 from focus_mm.models import CategoryDiscoverer
 from focus_mm.registry import HOOKS
 
-from ..hooks import TokenCacheHook
+from ..hooks import FastPrefixHook, TokenCacheHook
 from .completion import LOADERS
 from .components import class_of
 
@@ -34,6 +34,7 @@ def fit_to_machine(cfg: Config, device: torch.device) -> None:
             set_amp(cfg, True)
         wrapper.setdefault('type', _WRAPPER)
     add_token_cache(cfg, across_runs=False)
+    _add_hook(cfg, FastPrefixHook)
     stated = cfg.get('env_cfg', {}).get('mp_cfg', {})
     if sys.platform != 'linux' and 'mp_start_method' not in stated:
         # mmengine would fork, which the system libraries of macOS do not survive.
@@ -42,11 +43,15 @@ def fit_to_machine(cfg: Config, device: torch.device) -> None:
 
 def add_token_cache(cfg: Config, across_runs: bool) -> None:
     """Give our model a ``TokenCacheHook``, unless the config has one."""
+    _add_hook(cfg, TokenCacheHook, across_runs=across_runs)
+
+
+def _add_hook(cfg: Config, kind: type, **settings: object) -> None:
     custom = cfg.get('custom_hooks') or []
     hooks = [*(cfg.get('default_hooks') or {}).values(), *custom]
-    has_cache = any(issubclass(class_of(hook, HOOKS), TokenCacheHook) for hook in hooks)
-    if issubclass(class_of(cfg.model), CategoryDiscoverer) and not has_cache:
-        cfg.custom_hooks = [*custom, dict(type='focus_mm.TokenCacheHook', across_runs=across_runs)]
+    has_one = any(issubclass(class_of(hook, HOOKS), kind) for hook in hooks)
+    if issubclass(class_of(cfg.model), CategoryDiscoverer) and not has_one:
+        cfg.custom_hooks = [*custom, dict(type=f'focus_mm.{kind.__name__}', **settings)]
 
 
 def _fit_loaders(cfg: Config, device: torch.device) -> None:

@@ -13,7 +13,7 @@ from mmengine.runner import Runner
 from tqdm import tqdm
 
 from focus_mm.cache.file_cache import FileCache, cache_root
-from focus_mm.datasets.tri_domain import Record, TriDomainDataset
+from focus_mm.datasets.view_dataset import Record, ViewDataset
 from focus_mm.datasets.views import Views
 from focus_mm.registry import HOOKS
 from focus_mm.utils.processes import from_all_processes, share_in_folder
@@ -61,7 +61,7 @@ class ImageCacheHook(Hook):
 
     def before_train(self, runner: Runner) -> None:
         dataset = runner.train_dataloader.dataset
-        if not isinstance(dataset, TriDomainDataset) or dataset.cache:
+        if not isinstance(dataset, ViewDataset) or dataset.cache:
             return
         views = next(iter(dataset.pipeline.transforms), None)
         if not isinstance(views, Views):

@@ -1,5 +1,7 @@
 """Store the known classes' embeddings in the finished checkpoint."""
 
+import copy
+from collections.abc import Iterator
 from typing import Any
 
 import torch
@@ -9,7 +11,8 @@ from mmengine.runner import Runner
 from torch.utils.data import DataLoader
 from tqdm import tqdm
 
-from focus_mm.datasets import TriDomainDataset
+from focus_mm.datasets import ViewDataset
+from focus_mm.evaluation.damage import LEAST_KEPT, variety_kept
 from focus_mm.models import CategoryDiscoverer
 from focus_mm.registry import HOOKS
 
@@ -23,18 +26,22 @@ from .unwrap import bare_model, hooks_of
 class ReferenceHook(Hook):
     """After the last epoch, embed the reference images.
 
-    They set the model's blend, if it has one, and let the checkpoint name clusters by itself.
+    They set the model's blend, if it has one, and let the checkpoint name clusters by itself. If
+    the run began with the pretrained weights, they also show whether it has damaged the features.
     """
 
     def __init__(self) -> None:
         self.references: dict[str, torch.Tensor] | None = None
         self.was_finished = False
+        self.pretrained_blocks: list[torch.nn.Module] = []
 
     def after_load_checkpoint(self, runner: Runner, checkpoint: Checkpoint) -> None:
         self.was_finished = bool(checkpoint.get('focus_mm', {}).get('references'))
 
     def before_train(self, runner: Runner) -> None:
         """Finish a run that was stopped between its last epoch and its references."""
+        if self._applies(runner) and not runner.cfg.get('load_from') and not runner.iter:
+            self.pretrained_blocks = copy.deepcopy(bare_model(runner).backbone.tail_blocks)
         if runner.iter >= runner.max_iters and not self.was_finished and self._applies(runner):
             self._embed(runner)
             self._save(runner, runner.epoch)
@@ -57,7 +64,7 @@ class ReferenceHook(Hook):
         return scoring_loader(runner.cfg).get('dataset', {}).get('pipeline') or [default]
 
     def _applies(self, runner: Runner) -> bool:
-        has_references = isinstance(runner.train_dataloader.dataset, TriDomainDataset)
+        has_references = isinstance(runner.train_dataloader.dataset, ViewDataset)
         return has_references and isinstance(bare_model(runner), CategoryDiscoverer)
 
     def _save(self, runner: Runner, epoch: int) -> None:
@@ -78,12 +85,33 @@ class ReferenceHook(Hook):
         for hook in hooks_of(runner, TokenCacheHook):
             hook.serve(runner, loader)
         model.eval()
-        batches = tqdm(loader, 'Embedding references', unit='batch', disable=None)
-        embeddings, labels = model.embed_references(batches)
+        frozen, blocks = [], [block.eval() for block in self.pretrained_blocks]
+
+        def batches() -> Iterator[dict[str, Any]]:
+            for batch in tqdm(loader, 'Embedding references', unit='batch', disable=None):
+                tokens = model.tokens_of(**model.data_preprocessor(batch))
+                if blocks:
+                    frozen.append(model.class_token(tokens[:, 0], blocks).float().cpu())
+                yield dict(tokens=tokens, data_samples=batch['data_samples'])
+
+        embeddings, labels = model.embed_references(batches())
         self.references = dict(embeddings=embeddings, labels=labels)
-        if not model.blend:
-            return
-        share = model.blend.trained_share
+        if frozen:
+            kept = variety_kept(torch.cat(frozen).numpy(), embeddings.numpy(), labels.numpy())
+            self._report_variety(runner, kept)
+        if model.blend:
+            self._report_share(runner, model.blend.trained_share)
+
+    def _report_variety(self, runner: Runner, kept: float) -> None:
+        runner.logger.info(f'The embedding keeps {kept:.0%} of the variety within the classes.')
+        if kept < LEAST_KEPT:
+            runner.logger.warning(
+                'Training has damaged the features: they tell the known classes apart and little '
+                'else, so novel classes will suffer. Test the config without a checkpoint to '
+                'compare, and lower optim_wrapper.optimizer.lr or use a focus_plus config.'
+            )
+
+    def _report_share(self, runner: Runner, share: float) -> None:
         runner.logger.info(f'The trained feature has a share of {share:.2f} in the embedding.')
         if not share:
             runner.logger.warning(

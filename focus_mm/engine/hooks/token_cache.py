@@ -16,8 +16,8 @@ from tqdm import tqdm
 
 from focus_mm.cache.file_cache import cache_root
 from focus_mm.cache.tensor_store import TensorStore
-from focus_mm.datasets import Draw, TriDomainDataset
-from focus_mm.datasets.tri_domain import Record
+from focus_mm.datasets import Draw, ViewDataset
+from focus_mm.datasets.view_dataset import Record
 from focus_mm.datasets.views import Views
 from focus_mm.registry import HOOKS
 from focus_mm.utils.processes import from_all_processes, share_in_folder
@@ -84,10 +84,9 @@ class TokenCacheHook(Hook):
         self.leases.close()
 
     def serve(self, runner: Runner, loader: Any, bank: Sequence[int] = ()) -> None:
-        """Make ``loader`` give tokens: of the augmented views in ``bank``, or of the plain one."""
-        views, training = bank or [0], bool(bank)
-        dataset, model = loader.dataset, bare_model(runner)
-        is_uncached = isinstance(dataset, TriDomainDataset) and not dataset.cache
+        """Make ``loader`` give tokens: of the augmented views in ``bank``, or of a test's."""
+        dataset, model, training = loader.dataset, bare_model(runner), bool(bank)
+        is_uncached = isinstance(dataset, ViewDataset) and not dataset.cache
         if not (is_uncached and (training or self.serves_evaluation)):
             return
         if not all(isinstance(transform, Views) for transform in dataset.pipeline.transforms):
@@ -98,7 +97,7 @@ class TokenCacheHook(Hook):
         # The precision may depend on the mode. The loop that reads the tokens sets the same one.
         model.train(training)
         store = self._open_store(model, dataset, training)
-        files, by_view = {}, {}
+        files, by_view, views = {}, {}, bank or range(dataset.test_views)
         for index in range(len(dataset)):
             record = dataset.get_data_info(index)
             for view, seed in zip(views, dataset.view_seeds(record, views), strict=True):
@@ -121,9 +120,8 @@ class TokenCacheHook(Hook):
 
     def _open_store(self, model: Any, dataset: Any, training: bool) -> TensorStore:
         backbone = model.backbone
-        augmentation = training and model.data_preprocessor.augmentation
-        settings = pixel_fingerprint(dataset.pipeline.transforms), augmentation
-        fingerprint = prefix_fingerprint(model, *settings)
+        pixels = pixel_fingerprint(dataset.pipeline.transforms)
+        fingerprint = prefix_fingerprint(model, pixels, augmented=training)
         shape = backbone.num_tokens, backbone.embed_dims
         return TensorStore(self.folder, fingerprint, shape, model.token_dtype)
 

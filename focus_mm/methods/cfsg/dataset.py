@@ -4,7 +4,8 @@ from collections.abc import Iterator
 from typing import Any, ClassVar
 
 from focus_mm.datasets.splits import ClassSplit, is_held_out
-from focus_mm.datasets.tri_domain import Record, TriDomainDataset
+from focus_mm.datasets.tri_domain import TriDomainDataset
+from focus_mm.datasets.view_dataset import Record
 from focus_mm.errors import InputError
 from focus_mm.registry import DATASETS
 

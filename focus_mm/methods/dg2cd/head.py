@@ -36,6 +36,7 @@ class DG2CDHead(GCDHead):
     """
 
     default_weights: ClassVar = dict(GCDHead.default_weights, ce=1.0, adversarial=1.0, margin=0.2)
+    takes_unlabelled: ClassVar[bool] = False
     needs_hooks = (_EPISODE_HOOK,)
     held_out: Tensor
 

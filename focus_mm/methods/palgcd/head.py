@@ -38,6 +38,7 @@ class PALGCDHead(SimGCDHead):
     """
 
     default_weights: ClassVar = dict(SimGCDHead.default_weights, proxy=1.0)
+    takes_unlabelled: ClassVar[bool] = False
     source_views = 1
     needs_hooks = (_STAGE_HOOK,)
 

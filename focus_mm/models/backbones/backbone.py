@@ -1,6 +1,6 @@
 """What every backbone of a ``CategoryDiscoverer`` offers."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from typing import Any, Self
 
 import torch
@@ -26,12 +26,14 @@ class Backbone(nn.Module):
         num_tokens: L, the patches and any class or register tokens.
         img_size: The height and width of the images.
         normalisation: What the weights expect of those.
+        stand_in: A faster and rougher ``run_prefix``, which the engine may set.
     """
 
     embed_dims: int
     num_tokens: int
     img_size: tuple[int, int]
     normalisation: Normalisation
+    stand_in: Callable[[Tensor], Tensor] | None = None
 
     @property
     def all_blocks(self) -> list[Any]:
@@ -75,28 +77,24 @@ class Backbone(nn.Module):
             block.train(mode)
         return self
 
-    def prefix_state(self) -> list[Tensor]:
-        """Return the weights on which ``prefix`` may depend."""
-        trained = {id(weight) for block in self.tail_blocks for weight in block.parameters()}
-        weights = self.state_dict(keep_vars=True).values()
-        return [weight for weight in weights if id(weight) not in trained]
-
-    def quantise_prefix_if_harmless(self) -> None:
-        """Run the frozen blocks in int8 from now on, if that is faster and the weights bear it."""
-
     def compile_prefix(self, backend: str) -> None:
         """Compile the frozen blocks. They are alike, so they share one compilation."""
         for block in self.prefix_blocks:
             block.compile(backend=backend)
 
     @torch.no_grad()
-    def prefix(self, images: Tensor) -> Tensor:
-        """Turn (B, 3, H, W) normalised images into the (B, L, D) tokens that enter the tail."""
+    def prefix(self, images: Tensor, rough: bool = False) -> Tensor:
+        """Turn (B, 3, H, W) normalised images into the (B, L, D) tokens that enter the tail.
+
+        With ``rough``, the ``stand_in`` does so if there is one.
+        """
         if tuple(images.shape[-2:]) != self.img_size:
             raise InputError(
                 f'The images are {tuple(images.shape[-2:])} but the backbone takes '
                 f'{self.img_size}. Set its img_size to match.'
             )
+        if rough and self.stand_in:
+            return self.stand_in(images)
         return torch.cat([self.run_prefix(chunk) for chunk in self._in_chunks(images)])
 
     def tail(

@@ -13,12 +13,11 @@ from focus_mm.errors import InputError
 from focus_mm.registry import MODELS
 from focus_mm.utils.state_dicts import describe_mismatch
 
-from ..precision import has_native_int8, quantise_
 from ..records import Normalisation, Tokens
 from .attention import attend, class_attention, run_for_class_token
 from .backbone import Backbone
 from .timm_models import normalisation_of
-from .timm_weights import BEAR_INT8, read_timm_weights
+from .timm_weights import read_timm_weights
 
 
 @MODELS.register_module()
@@ -66,12 +65,6 @@ class DiscoveryViT(Backbone, VisionTransformer):
     def init_weights(self) -> None:
         if not self.pretrained:
             VisionTransformer.init_weights(self)
-
-    def quantise_prefix_if_harmless(self) -> None:
-        is_harmless = str(self.pretrained).removeprefix('timm/') in BEAR_INT8
-        if is_harmless and has_native_int8(self.device):
-            for block in self.prefix_blocks:
-                quantise_(block)
 
     def compile_prefix(self, backend: str) -> None:
         for block in self.prefix_blocks:

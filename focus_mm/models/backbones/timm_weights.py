@@ -17,8 +17,6 @@ ARCHITECTURES: dict[str, dict[str, Any]] = {
     'vit_base_patch14_dinov2.lvd142m': dict(arch='base', **_DINOV2),
     'vit_large_patch14_dinov2.lvd142m': dict(arch='large', **_DINOV2),
 }
-# Measured to keep their embeddings in int8. DINOv2 does on photographs, but not on drawings.
-BEAR_INT8 = 'vit_small_patch16_224.dino', 'vit_base_patch16_224.dino'
 _BEYOND_A_PLAIN_VIT = {
     'reg_token': 'register tokens',
     'dist_token': 'a distillation token',

@@ -7,20 +7,29 @@ import torch
 from mmpretrain.structures import DataSample
 from torch import Tensor, nn
 
-from ..losses import gather_batch, pair_contrastive, pairs_within, same_image
+from focus_mm.datasets.view_dataset import UNLABELLED
+
+from ..losses import (
+    gather_batch,
+    masked_contrastive,
+    other_rows,
+    pair_contrastive,
+    pairs_within,
+    same_image,
+)
 from ..records import Features
 from .objective import Objective, joint_labels
 
 
 class Batch(NamedTuple):
-    """B labelled images in V views, from all processes."""
+    """B images in V views, from all processes."""
 
     feature: Tensor
     """(B, V, D): the class token, or what a part neck puts in its place."""
     z: Tensor
     """(B, V, E), of unit length."""
     labels: Tensor
-    """(B,)."""
+    """(B,), and ``UNLABELLED`` for an image of the target."""
 
     @property
     def num_views(self) -> int:
@@ -32,8 +41,13 @@ class Batch(NamedTuple):
         return self.labels.repeat_interleave(self.num_views)
 
     @property
+    def is_labelled(self) -> Tensor:
+        """(BV,), in the same order."""
+        return self.view_labels != UNLABELLED
+
+    @property
     def same_class(self) -> Tensor:
-        return pairs_within(self.labels, self.num_views)
+        return pairs_within(self.labels, self.num_views) & self.is_labelled
 
     @property
     def same_image(self) -> Tensor:
@@ -49,6 +63,8 @@ class BaselineHead(nn.Module):
     """
 
     default_weights: ClassVar[Mapping[str, float]]
+    takes_unlabelled: ClassVar[bool] = False
+    """Whether its terms allow for images without a label."""
 
     def __init__(self, loss_weights: Mapping[str, float] | None) -> None:
         super().__init__()
@@ -69,8 +85,10 @@ class BaselineHead(nn.Module):
 def contrastive_terms(
     similarity: Tensor, batch: Batch, nce_temperature: float, supcon_temperature: float
 ) -> dict[str, Tensor]:
-    """Return GCD's two terms for the (BV, BV) similarity of a batch's views."""
-    terms = dict(supcon=pair_contrastive(similarity / supcon_temperature, batch.same_class))
+    """Return GCD's two terms for a (BV, BV) similarity. SupCon sees the labelled views alone."""
+    labelled = other_rows(len(similarity), similarity.device) & batch.is_labelled
+    supcon = masked_contrastive(similarity / supcon_temperature, batch.same_class, labelled)
+    terms = dict(supcon=supcon)
     if batch.num_views > 1:
         terms['nce'] = pair_contrastive(similarity / nce_temperature, batch.same_image)
     return terms
