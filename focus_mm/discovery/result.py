@@ -51,9 +51,9 @@ class Result:
         >>> from focus_mm.apis import DiscoveryInferencer, Result, save_discovery
         >>> save_discovery(DiscoveryInferencer()('sketches'), 'results')
         >>> with Result('results') as result:
-        ...     result.correct({'star_0.png': 'star'})
+        ...     result.correct({'star_0.png': 'star', 'circle_0.png': 'circle'})
         ...     sum(row['name'] == 'star' for row in result.discovery)
-        1
+        2
         12
     """
 

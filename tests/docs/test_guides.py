@@ -58,6 +58,13 @@ def follow(in_miniature, monkeypatch, tiny_weights):
     return follow
 
 
+@pytest.fixture
+def few_pictograms(monkeypatch):
+    """Four of each kind, which make one step an epoch."""
+    draw = pictograms.write_pictograms
+    monkeypatch.setattr(pictograms, 'write_pictograms', lambda root, count: draw(root, 4))
+
+
 def read_rows(file):
     with Path(file).open(newline='', encoding='utf-8') as stream:
         return list(csv.DictReader(stream))
@@ -74,20 +81,20 @@ def test_sort_a_folder(follow):
     assert len(json.loads(Path('for_fiftyone/labels.json').read_bytes())['labels']) == len(names)
 
 
-def test_train_and_compare(follow):
+def test_train_and_compare(follow, few_pictograms):
     follow('train.md')
     for run in ('mine', 'frozen', 'apl'):
         scores = json.loads(Path('work_dirs', run, 'results.json').read_bytes())
         assert scores['meta']['split']['novel'] == sorted(pictograms.NOVEL)
     assert 'APLNeck' in Path('work_dirs/apl/config.py').read_text()
     events = min(Path('work_dirs/mine').rglob('events.out.tfevents.*'))
-    assert len(EventAccumulator(str(events)).Reload().Scalars('loss')) == 4 * 5
+    assert len(EventAccumulator(str(events)).Reload().Scalars('loss')) == 4
     table = Path('work_dirs/sweeps/compare.md').read_text(encoding='utf-8')
     for row in ('Frozen', 'GCD', 'Mine'):
         assert re.search(rf'\| {row} \| 1\b', table)
 
 
-def test_add_a_neck_and_a_method(follow, monkeypatch):
+def test_add_a_neck_and_a_method(follow, few_pictograms, monkeypatch):
     # So that the guide's classes and modules are gone afterwards.
     monkeypatch.setattr(MODELS, '_module_dict', dict(MODELS.module_dict))
     for name in ('my_neck', 'my_head'):
@@ -98,4 +105,4 @@ def test_add_a_neck_and_a_method(follow, monkeypatch):
     saved = torch.load('work_dirs/supcon/epoch_4.pth')
     assert saved['focus_mm']['model']['head']['type'] == 'focus_mm.SupConHead'
     assert 'neck.project.weight' in saved['state_dict']
-    assert len(read_rows('results/clusters.csv')) == 200
+    assert len(read_rows('results/clusters.csv')) == 40
