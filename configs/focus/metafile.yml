@@ -39,14 +39,14 @@ Models:
   Metadata:
     Measured by: focus-mm benchmark cpu_methods --rows 'FoCUS'
     Setting: DINO ViT-S/16 at 128 pixels, a bank of 4 views, 14 epochs in batches of 64.
-    Seeds: 3
+    Seeds: 1
   Results:
   - Task: Generalized Category Discovery
     Dataset: Cars-40, real to sketch (partial, filter domain, held-out originals)
     Metrics:
-      Measured All (k-means, K given): 25.5
-      Measured Old (k-means, K given): 35.5
-      Measured New (k-means, K given): 16.0
+      Measured All (k-means, K given): 23.0
+      Measured Old (k-means, K given): 31.8
+      Measured New (k-means, K given): 14.6
   In Collection: FoCUS
   Config: configs/focus/focus_vitb16_cars_real.py
 - Name: focus_vitb16_cars_sketch
