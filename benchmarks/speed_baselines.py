@@ -3,13 +3,10 @@
 ``reference`` is fp32 with the full attention matrix in each block, as in this field's code.
 ``tuned`` adds bfloat16 autocast, fused attention, and the allocator setting that our commands use.
 Both take the neck and the losses from focus-mm, so that the mathematics is the same.
-
-As a script, it embeds and clusters a folder: the peer of ``focus-mm discover``.
 """
 
 import ctypes
 import os
-import sys
 from collections.abc import Callable, Sequence
 from pathlib import Path
 from typing import Any
@@ -18,7 +15,6 @@ import numpy as np
 import timm
 import torch
 from PIL import Image
-from sklearn.cluster import KMeans
 from torch import Tensor
 from torch.utils.data import DataLoader, Dataset
 from torchvision.transforms import v2
@@ -157,10 +153,3 @@ def train(
             optimiser.step()
             after_step()
         schedule.step()
-
-
-if __name__ == '__main__':
-    kind, backbone, folder, count = sys.argv[1:]
-    found = sorted(Path(folder).rglob('*.jpg'))
-    embeddings = embed(PlainModel(backbone, 224, kind == 'tuned'), found)
-    print(np.bincount(KMeans(int(count), n_init=10).fit_predict(embeddings)))

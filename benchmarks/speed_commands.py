@@ -12,8 +12,6 @@ from typing import NamedTuple
 from speed_data import make_data_root
 
 FOCUS_MM = sys.executable, '-m', 'focus_mm'
-BASELINE = sys.executable, Path(__file__).with_name('speed_baselines.py')
-DISCOVER_BACKBONE = 'vit_small_patch14_dinov2.lvd142m'
 
 
 class Cost(NamedTuple):
@@ -36,9 +34,7 @@ def measure(*command: object) -> Cost:
     return Cost(seconds, kibibytes / 2**20)
 
 
-def time_commands(
-    source: Path, scratch: Path, count: int, size: int, peers: list[str]
-) -> Iterator[str]:
+def time_commands(source: Path, scratch: Path, count: int, size: int) -> Iterator[str]:
     """Yield a line for each command on ``count`` images. Train and test use ``size`` pixels."""
     root = make_data_root(source, scratch, count)
     shutil.rmtree(root / 'sketch', ignore_errors=True)
@@ -57,11 +53,3 @@ def time_commands(
         )
         yield f'train: {measure(*FOCUS_MM, "train", config, "--no-validate", *options)}'
         yield f'test: {measure(*FOCUS_MM, "test", config, f"{out}/epoch_1.pth", *options)}'
-
-        discovery = *FOCUS_MM, 'discover', root / 'real', '--out', out
-        first, again = measure(*discovery), measure(*discovery, '--num-clusters', 5)
-        yield f'discover: {first}'
-        yield f'discover again: {again}; {first.seconds / again.seconds:.1f}x the first'
-        for kind in peers:
-            peer = measure(*BASELINE, kind, DISCOVER_BACKBONE, root / 'real', 7)
-            yield f'{kind} script: {peer}; discover is {peer.seconds / first.seconds:.1f}x'
