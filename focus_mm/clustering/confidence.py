@@ -8,6 +8,8 @@ from .geometry import group_means
 from .layout import Layout
 from .scores import evenness, silhouettes
 
+AMPLE = 1000
+
 
 def confidence_in_groups(layout: Layout, labels: np.ndarray) -> np.ndarray:
     """Return the (N,) chances for N points in groups that nothing else speaks for."""
@@ -30,5 +32,6 @@ def group_signs(layout: Layout, labels: np.ndarray) -> dict[str, np.ndarray]:
     for name, values in list(signs.items()):
         signs[f'group_{name}'] = group_means(values[:, None], labels)[labels, 0]
         signs[f'folder_{name}'] = np.full(len(values), values.mean())
-    even = evenness(labels)
-    return signs | dict(novel=np.zeros(len(points)), evenness=np.full(len(points), even))
+    # Groups that few images vouch for are more often chance.
+    overall = dict(novel=0, evenness=evenness(labels), amount=np.log(min(len(points), AMPLE)))
+    return signs | {name: np.full(len(points), value) for name, value in overall.items()}

@@ -23,35 +23,32 @@ class Odds:
         return np.asarray(self.bias + sum(weighted))
 
 
-ANY_CLASS_IS_PRESENT = Odds(-7.32, dict(top_contrast=3.58, mutual=6.06, closest=3.69))
+ANY_CLASS_IS_PRESENT = Odds(-7.34, dict(top_contrast=3.62, mutual=6.02, closest=3.69))
 OF_A_LABELLED_CLASS = Odds(
-    -4.6,
+    -4.63,
     dict(
-        claim=0.83,
-        votes=2.17,
-        remoteness=-0.61,
-        gap=1.71,
+        claim=0.78,
+        votes=2.2,
+        remoteness=-0.6,
+        gap=1.79,
         strength=0.83,
-        closeness=2.06,
-        contrast=0.23,
+        closeness=2.11,
+        contrast=0.27,
         size=-1.88,
-        peculiar_claim=0.85,
-        peculiar_strength=0.76,
-        peculiar_contrast=0.72,
-        doubt=-2.68,
+        peculiar_claim=0.81,
+        peculiar_strength=0.79,
+        peculiar_contrast=0.69,
+        doubt=-2.72,
     ),
 )
 OF_A_LISTED_CLASS = Odds(-3.1, dict(votes=2.81, strength=0.12, claim=0.25, matched=1.37, size=0.26))
 RIGHT_BY_EXAMPLES = Odds(
-    -2.58, dict(choice=0.21, folder_choice=1.04, known=0.81, backing=0.32, evenness=0.66)
+    -3.7, dict(choice=0.2, folder_certainty=2.85, known=0.75, backing=0.41, evenness=0.81)
 )
 RIGHT_BY_WORDS = Odds(
     -3.1,
     dict(choice=0.09, own_choice=0.21, folder_choice=1.17, known=0.83, backing=0.63, evenness=0.71),
 )
 RIGHT_GROUP = Odds(
-    -3.02,
-    dict(
-        fit=1.89, backing=2.28, group_backing=0.36, folder_backing=0.25, novel=-1.59, evenness=1.61
-    ),
+    -4.29, dict(fit=2.32, backing=2.11, group_backing=0.17, amount=0.32, novel=-1.06, evenness=1.43)
 )

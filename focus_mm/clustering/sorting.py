@@ -174,6 +174,7 @@ def row_signs(
         choice=logit(choice.clip(TINY, 1 - TINY)),
         own_choice=logit(own_choice.clip(TINY, 1 - TINY)),
         folder_choice=np.full(len(labels), own_choice[is_named].mean()),
+        folder_certainty=np.full(len(labels), choice.mean()),
         known=evidence.known.clip(-4, 5),
         novel=expit(-evidence.known) - 1,
     )
