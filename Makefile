@@ -7,7 +7,7 @@ PYTHONS ?= 3.11 3.12 3.13 3.14
 TESTS ?=
 UV ?= $(BIN)/uv
 
-.PHONY: install demo test test-onedl test-pythons test-lowest lint
+.PHONY: install demo test test-onedl test-pythons test-lowest gpu-check lint
 
 install: $(INSTALLED)
 
@@ -51,6 +51,9 @@ define test_in
 		$(UV) pip install --python $(1) --reinstall --no-deps opencv-python-headless
 	$(1)/bin/python -m pytest $(TESTS)
 endef
+
+gpu-check: install
+	$(BIN)/python benchmarks/gpu_check.py
 
 lint: install
 	$(BIN)/ruff check .

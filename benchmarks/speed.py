@@ -172,9 +172,9 @@ SUITES: dict[str, tuple[Callable[[str, argparse.Namespace], Timing], tuple[str, 
 )
 
 
-def compare(args: argparse.Namespace) -> None:
+def compare(args: argparse.Namespace) -> dict[str, Timing]:
     run, kinds = SUITES[args.suite]
-    seconds: dict[str, float] = {}
+    found: dict[str, Timing] = {}
     for kind in (kind for kind in kinds if kind not in args.skip):
         with (
             tempfile.TemporaryDirectory(dir=args.scratch) as os.environ['FOCUS_MM_CACHE'],
@@ -182,10 +182,13 @@ def compare(args: argparse.Namespace) -> None:
         ):
             timing = process.submit(run, kind, args).result()
         ratios = [
-            f'{seconds[name] / timing.seconds:.1f}x {name}' for name in BASELINES if name in seconds
+            f'{found[name].seconds / timing.seconds:.1f}x {name}'
+            for name in BASELINES
+            if name in found
         ]
-        seconds[kind] = timing.seconds
+        found[kind] = timing
         print(f'{kind}: {timing.seconds:.2f} s', timing.remark, *ratios, sep='; ', flush=True)
+    return found
 
 
 def main() -> None:
@@ -201,9 +204,9 @@ def main() -> None:
     args = parser.parse_args()
     args.scratch.mkdir(parents=True, exist_ok=True)
     if args.suite != 'commands':
-        return compare(args)
-    peers = [kind for kind in BASELINES if kind not in args.skip]
-    for line in time_commands(args.data / 'pacs', args.scratch, args.images, args.size, peers):
+        compare(args)
+        return
+    for line in time_commands(args.data / 'pacs', args.scratch, args.images, args.size):
         print(line, flush=True)
 
 
