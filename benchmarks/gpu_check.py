@@ -63,6 +63,7 @@ def check_commands(work: Path, device: str) -> Iterator[Line]:
     settings = (
         *('--data-root', work / 'data', '--cfg-options', f'model.backbone.pretrained={weights}'),
         *(f'train_cfg.max_epochs={EPOCHS}', 'default_hooks.checkpoint.interval=1'),
+        f'default_hooks.checkpoint.max_keep_ckpts={EPOCHS}',
     )
     training = 'train', CONFIG, '--no-validate', *settings
     focus_mm(*training, '--device', device, '--work-dir', work / 'gpu')

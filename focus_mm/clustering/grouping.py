@@ -12,7 +12,7 @@ from .hierarchy import Hierarchy, choose_width
 from .inputs import Examples
 from .layout import Layout
 from .neighbours import nearest, nearest_others
-from .repairs import join_twins, part_strangers
+from .repairs import join_pieces, join_twins, part_strangers
 from .results import CountSearch
 from .scores import silhouettes
 from .space import Space, class_space, working_space
@@ -125,6 +125,8 @@ def group(
     else:
         plain = hierarchy.start(points)
         labels = join_twins(part_strangers(labels, plain, hierarchy.scale_for(count)), plain)
+        if known is not None:
+            labels = join_pieces(labels, points, known)
     on_bound = labels.max() + 1 in (1, FEWEST_CLUSTERS, most_clusters(size))
     search = CountSearch(
         tuple(scores), tuple(scores.values()), hierarchy.criterion, on_bound, others

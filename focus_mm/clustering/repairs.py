@@ -1,9 +1,10 @@
-"""Undo what a cut of the tree did only for the sake of even sizes."""
+"""Undo what a cut of the tree did only for the sake of even sizes, or of having clusters."""
 
 import numpy as np
 
 from .geometry import group_means, members_of, membership, unit_rows
-from .hierarchy import Scale
+from .hierarchy import Scale, votes
+from .inputs import Examples
 from .linkage import agglomerate
 
 # Halves are strangers if they share few links, and their means are unlike.
@@ -13,6 +14,10 @@ FEWEST_IN_HALF, PIECES_PER_CLUSTER = 6, 4
 TWIN_COSINE, TWIN_NEARNESS = 0.5, 0.58
 # Only so many images resolve the poses of one class as sharply as they resolve classes.
 TWIN_SIZE = 100
+# Likeness to a class is 1 among its examples, and 0 for the other classes. Its pieces need the
+# first of these each, and the second together.
+LEAST_LIKENESS, MEAN_LIKENESS = 0.55, 0.8
+MOST_VOTES_FOR_A_PIECE = 0.6
 
 
 def part_strangers(labels: np.ndarray, points: np.ndarray, scale: Scale) -> np.ndarray:
@@ -49,6 +54,31 @@ def join_twins(labels: np.ndarray, points: np.ndarray) -> np.ndarray:
         one, other = np.unravel_index(cosines.argmax(), cosines.shape)
         labels = np.unique(np.where(labels == one, other, labels), return_inverse=True)[1]
     return labels
+
+
+def join_pieces(labels: np.ndarray, points: np.ndarray, known: Examples) -> np.ndarray:
+    """Join the clusters that one labelled class spans, if they are most of the folder.
+
+    A folder of dogs alone falls into breeds, although the examples of "dog" are as varied.
+    """
+    means, sizes = group_means(known.points, known.classes), np.bincount(labels)
+    cosines = group_means(points, labels) @ means.T
+    nearest = (cosines / np.linalg.norm(means, axis=1).clip(min=1e-9)).argmax(axis=1)
+    label = np.bincount(nearest, sizes).argmax()
+    examples = known.points[known.classes == label]
+    if len(examples) < 2 or len(means) < 2:
+        return labels
+    inside = (len(examples) * means[label] @ means[label] - 1) / (len(examples) - 1)
+    outside = np.delete(means @ means[label], label).mean()
+    likeness = (cosines[:, label] - outside) / max(inside - outside, 1e-3)
+    is_piece = (nearest == label) & (likeness > LEAST_LIKENESS)
+    if 2 * sizes[is_piece].sum() < len(labels):
+        return labels
+    shares = membership(labels) @ votes(examples, points).mean(axis=0)
+    is_alike = np.average(likeness[is_piece], weights=sizes[is_piece]) > MEAN_LIKENESS
+    if not is_alike or shares.max() > MOST_VOTES_FOR_A_PIECE:
+        return labels
+    return np.unique(np.where(is_piece[labels], -1, labels), return_inverse=True)[1]
 
 
 def _cosines(points: np.ndarray, labels: np.ndarray) -> np.ndarray:

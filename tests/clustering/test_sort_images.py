@@ -35,6 +35,18 @@ def test_with_every_class_labelled_each_image_gets_its_name(sizes, shots):
     assert (given_names(sort_images(points, examples([shots] * 10))) == NAMES[classes]).all()
 
 
+@pytest.mark.parametrize('novel', [0, 15])
+def test_a_folder_of_one_varied_class_does_not_fall_into_its_breeds(novel):
+    breeds = unit_rows(np.random.default_rng(5).normal(size=(5, WIDTH)))
+    points, classes = images([45, *[0] * 8, novel])
+    points[:45] = unit_rows(points[:45] + 0.9 * breeds.repeat(9, axis=0))
+    known, names = examples([10] * 5)
+    known[:10] = unit_rows(known[:10] + 0.9 * breeds.repeat(2, axis=0))
+    sorting = sort_images(points, (known, names))
+    assert (given_names(sorting) == np.where(classes == 0, 'a', '')).all()
+    assert len(set(sorting.clusters[:45])) == 1
+
+
 def test_classes_without_examples_come_out_novel_and_apart():
     points, classes = images([30] * 6)
     sorting = sort_images(points, examples([5] * 3))
