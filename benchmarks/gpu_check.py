@@ -93,10 +93,10 @@ def check_commands(work: Path, device: str) -> Iterator[Line]:
 
 
 def time_loops(work: Path, architecture: str, count: int) -> Iterator[Line]:
-    folder = random_weights(work / 'timed', architecture).parent
+    weights = random_weights(work / 'timed', architecture)
     write_pictograms(work / 'many', -(-count // 10))
     shutil.move(work / 'many/sketched', work / 'pacs')
-    settings = dict(data=work, scratch=work, backbone=f'local-dir:{folder}', size=224, seed=0)
+    settings = dict(data=work, scratch=work, backbone=str(weights), size=224, seed=0)
     skip = 'reference', 'ours_fp32', 'ours_bf16'
     for suite in ('embedding', 'steps'):
         found = compare(argparse.Namespace(suite=suite, images=count, skip=skip, **settings))

@@ -79,7 +79,8 @@ class PlainModel(torch.nn.Module):
     def __init__(self, backbone: str, size: int, tuned: bool, num_classes: int = 0) -> None:
         super().__init__()
         self.size, self.tuned = size, tuned
-        self.vit = timm.create_model(backbone, pretrained=True, img_size=size, num_classes=0)
+        source = f'local-dir:{Path(backbone).parent}' if Path(backbone).is_file() else backbone
+        self.vit = timm.create_model(source, pretrained=True, img_size=size, num_classes=0)
         self.vit.requires_grad_(False).blocks[-1].requires_grad_(True)
         for block in self.vit.blocks:
             block.attn.fused_attn = tuned

@@ -12,7 +12,7 @@ MOST_QUESTIONS = 1000
 NUM_NEIGHBOURS = 7
 OWN_WEIGHT = 0.3
 # Below 1, so that a large region of mild doubt, which may hide a class, outweighs a few odd images.
-DOUBT_POWER = 0.35
+DOUBT_POWER = 0.5
 
 
 def choose_questions(
