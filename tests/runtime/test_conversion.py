@@ -42,6 +42,7 @@ def test_a_network_is_converted_when_that_pays_and_again_if_damaged(tmp_path, ti
     np.testing.assert_array_equal(again.embed(views), vectors)
 
 
+@pytest.mark.skipif(torch.__version__ < '2.7', reason='OpenVINO refuses its exports; it traces')
 def test_a_network_is_converted_by_a_torch_that_cannot_trace(tmp_path, tiny_encoder, monkeypatch):
     monkeypatch.delattr(torch.jit, 'trace', raising=False)
     views = np.random.default_rng(0).integers(0, 256, (2, 32, 32, 3), np.uint8)
