@@ -71,10 +71,36 @@ def adding(task: Task, sets: Sets) -> dict[str, float]:
     }
 
 
+def adding_a_class(task: Task, sets: Sets) -> dict[str, float]:
+    """Sort half of the images of all classes but three, and add one class's images at a time."""
+    folder, classes = (
+        sets.work / 'run',
+        np.random.default_rng(0).permutation(np.unique(task.classes)),
+    )
+    first = task.only(classes[3:]).some(len(task.only(classes[3:]).truth) // 2)
+    discover(first, folder)
+    opened = []
+    with Result(folder / 'out') as result:
+        for name in classes[:6]:
+            files = [file for file in task.only([name]).truth if file not in first.truth]
+            link(files, new := folder / f'new{len(opened)}')
+            first_new_id = result.discovery.next_id
+            result.add(new)
+            opened.append(100 * (result.discovery.labels[-len(files) :] >= first_new_id).mean())
+            result.undo()
+    return {
+        'A new class opens a cluster': np.mean(opened[:3]),
+        'An old one does': np.mean(opened[3:]),
+    }
+
+
 if __name__ == '__main__':
     _, sets = parse_arguments(argparse.ArgumentParser(description=__doc__))
     print_table('Answers', {name: answering(sets.task(name), sets) for name in EIGHT})
     print_table(
         'Adding, with half of the classes labelled',
-        {name: adding(sets.task(name, 0.5), sets) for name in EIGHT},
+        {
+            name: adding(sets.task(name, 0.5), sets) | adding_a_class(sets.task(name), sets)
+            for name in EIGHT
+        },
     )

@@ -23,7 +23,8 @@ from .questions import choose_questions
 from .results import CountSearch
 from .spreading import spread
 
-# The log odds of being known that an image gains from an answer in its cluster.
+# The log odds of being known that an image gains from an answer in its cluster. The other
+# clusters lose as much while one class is all there is, since everything is nearest to that.
 VOUCHED = 3.0
 
 
@@ -101,9 +102,11 @@ def sort_images(
             twins, their_classes = _find_twins(points, examples, sample)
             their_classes = np.searchsorted(names, examples.names)[their_classes]
         choices = spread(evidence.choices, layout, twins, their_classes)
-        # After answers, a class may span clusters that its votes alone would not claim.
-        is_vouched = np.isin(grouping.labels, grouping.labels[twins]) & (clusters is not None)
-        categories = decide(choices, evidence.known + VOUCHED * is_vouched, grouping.labels)
+        is_known = evidence.known
+        if clusters is not None and twins.size:
+            is_vouched = np.isin(grouping.labels, grouping.labels[twins])
+            is_known = is_known + np.where(is_vouched, VOUCHED, -VOUCHED / len(names) ** 2)
+        categories = decide(choices, is_known, grouping.labels)
         categories[twins], is_fixed[twins] = their_classes, True
     used, labels = np.unique(categories, return_inverse=True)
     classes = np.where(used < len(names), used, -1)
