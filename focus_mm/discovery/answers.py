@@ -11,8 +11,8 @@ from .categories import novel_name, typical_rows
 from .discovery import Discovery
 from .records import Category, Hold
 
-# In a clean cluster, even the less typical half has this confidence and may name it.
-SURELY_BELONGS = 0.9
+# An image with this share of its cluster's usual confidence is no oddity, and may name it.
+SHARE_OF_USUAL_CONFIDENCE = 0.85
 
 
 def with_answers(
@@ -114,7 +114,8 @@ def _speaks_for(discovery: Discovery, members: np.ndarray, rows: np.ndarray) -> 
         asked = np.array(discovery.questions, int)
         is_first_asked = np.isin(asked[np.isin(asked, members)][:1], rows).any()
         unanswered = rows[discovery.holds[rows] <= Hold.ANCHOR]
-        if is_first_asked or (discovery.confidence[unanswered] >= SURELY_BELONGS).any():
+        least = SHARE_OF_USUAL_CONFIDENCE * np.median(discovery.confidence[members])
+        if is_first_asked or (discovery.confidence[unanswered] >= least).any():
             return True
     sample = discovery.embeddings[members[spread_rows(len(members), 200)]]
     mean = sample.mean(axis=0)
