@@ -63,7 +63,7 @@ class Database:
     def __init__(self, file: Path) -> None:
         self.file = file
         # The caller keeps its threads apart. Transactions are begun by hand.
-        self.sql = sqlite3.connect(file, 60, isolation_level=None, check_same_thread=False)
+        self.sql = sqlite3.connect(file, timeout=60, isolation_level=None, check_same_thread=False)
         try:
             (version,) = self.sql.execute('PRAGMA user_version').fetchone()
             self.sql.execute('SELECT * FROM facts LIMIT 1')
