@@ -101,6 +101,10 @@ def test_bad_input_gets_one_line(config, refusal, arguments, cause):
 def test_the_neck_in_the_manual_trains_and_loads_only_on_request(
     tmp_path, config, monkeypatch, refusal
 ):
+    # So that the neck and its module are gone afterwards.
+    monkeypatch.setattr(MODELS, '_module_dict', dict(MODELS.module_dict))
+    monkeypatch.setitem(sys.modules, 'my_neck', None)
+    del sys.modules['my_neck']
     manual = (TOOLS.parent / 'docs/guides/extend.md').read_text()
     (tmp_path / 'my_neck.py').write_text(manual.split('```python')[1].split('```')[0])
     monkeypatch.syspath_prepend(tmp_path)

@@ -57,7 +57,7 @@ def counts(tmp_path):
 
 @pytest.mark.parametrize('launcher', ['torchrun', 'slurm'])
 def test_two_processes_share_the_images_and_give_the_result_of_one(
-    tmp_path, launch, tiny_encoder, launcher
+    tmp_path, launch, tiny_encoder, launcher, monkeypatch
 ):
     if launcher == 'slurm':
         assert under_slurm(launch, ['two', 'two']) == [0, 0]
@@ -66,6 +66,8 @@ def test_two_processes_share_the_images_and_give_the_result_of_one(
         assert launch([*torchrun, '--local-addr=127.0.0.1'], 'two').wait(150) == 0
     assert counts(tmp_path) == [15, 17]
 
+    # Like the pair, it starts without the converted network that other tests leave in the cache.
+    monkeypatch.setenv('FOCUS_MM_CACHE', str(tmp_path / 'one cache'))
     one, two = tmp_path / 'one', tmp_path / 'two'
     main(['discover', str(tmp_path / 'images'), '--backbone', tiny_encoder, '--out', str(one)])
     for name in ('clusters.csv', 'skipped.csv'):
