@@ -34,6 +34,7 @@ def visit(browser):
         page.on('request', lambda r: r.url.startswith(server.url) or faults.append(r.url))
         page.goto(server.url)
         settle(page)
+        expect(page.locator('.cursor')).to_be_visible()
         return page
 
     yield open_page
@@ -65,6 +66,7 @@ def enter(page, key, text):
 def shows(page, title, count):
     expect(page.locator('#title')).to_have_text(title)
     expect(page.locator('.tile')).to_have_count(count)
+    expect(page.locator('.cursor')).to_be_visible()
 
 
 def test_a_result_is_corrected_by_keyboard_alone(page, names, out):
@@ -178,7 +180,9 @@ def test_names_stay_text_and_reach_a_second_tab(page, visit, server, names):
     enter(page, 'r', MARKUP)
     shows(other, MARKUP, 10)
     assert names()[0] == MARKUP
-    press(other, 'j', 'Enter')
+    press(other, 'j')
+    shows(other, 'cluster_1', 10)
+    press(other, 'Enter')
     expect(other.locator('#viewer .answers')).to_contain_text(MARKUP)
     press(other, 'Escape', 'm')
     expect(other.locator('#choices')).to_contain_text(MARKUP)
