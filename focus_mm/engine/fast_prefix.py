@@ -1,4 +1,4 @@
-"""Let OpenVINO stand in for a backbone's frozen blocks, on a CPU with int8 instructions."""
+"""Let a converted network stand in for a backbone's frozen blocks, on an x86 processor."""
 
 import copy
 from functools import cached_property
@@ -40,7 +40,7 @@ class FastPrefix:
 def speed_up_prefix(model: Any, may_convert: bool = True) -> None:
     """Give a ``CategoryDiscoverer``'s backbone its ``stand_in``, if this machine can run one."""
     backbone = model.backbone
-    if backbone.stand_in or backbone.device.type != 'cpu' or not conversion.is_worthwhile():
+    if backbone.stand_in or backbone.device.type != 'cpu' or not conversion.fastest_library():
         return
     file = converted_file(f'{frozen_fingerprint(backbone)} {model.data_preprocessor.normalisation}')
 

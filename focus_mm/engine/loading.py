@@ -72,7 +72,7 @@ class LoadedModel:
         return self.pipeline({key: image, 'levels': levels})['inputs'][0]
 
     def speed_up(self, may_convert: bool) -> None:
-        """Run the frozen blocks in OpenVINO if ``amp`` allows it. That changes the fingerprint."""
+        """Convert the frozen blocks if ``amp`` allows it. That changes the fingerprint."""
         if self.model.may_be_rough(training=False):
             speed_up_prefix(self.model, may_convert)
 

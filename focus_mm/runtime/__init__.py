@@ -1,6 +1,6 @@
-"""The fast path for frozen networks on x86 processors: convert once, then run in OpenVINO.
+"""The fast path for frozen networks on x86 processors: convert once, then run without torch.
 
-Only ``conversion`` and ``int8`` import torch, so a network that was converted starts without it.
+Each ``by_*`` module has one library's ``SUFFIX``, ``save`` and ``Session``.
 """
 
 from .converted import ConvertedNetwork, converted_file, is_converted

@@ -2,13 +2,13 @@
 
 import mmap
 import sys
-import threading
 import zlib
 from collections.abc import Callable
 from contextlib import suppress
 from functools import cache
 from importlib.metadata import PackageNotFoundError, version
 from pathlib import Path
+from types import ModuleType
 from typing import Any
 
 import numpy as np
@@ -16,7 +16,7 @@ import numpy as np
 from focus_mm.cache.file_cache import cache_root
 from focus_mm.utils.digests import digest_value
 
-from .library import import_openvino
+from . import by_onnx, by_openvino
 
 # Raise it when a conversion would give other numbers than before.
 RECIPE = 1
@@ -24,14 +24,14 @@ MAX_KEPT = 8
 
 
 def converted_file(fingerprint: str) -> Path | None:
-    """Name the file of a network for this processor, or give None if there is no OpenVINO."""
+    """Name the file of a network's weights for this processor, unless a library is missing."""
     try:
-        runtime = version('openvino')
+        runtimes = version('openvino'), version('onnxruntime')
     except PackageNotFoundError:
         return None
     processor = np.show_config('dicts')['SIMD Extensions']
-    key = digest_value((fingerprint, RECIPE, runtime, processor))[:24]
-    return cache_root() / 'networks' / key / 'network.xml'
+    key = digest_value((fingerprint, RECIPE, runtimes, processor))[:24]
+    return cache_root() / 'networks' / key / 'network.bin'
 
 
 def is_converted(file: Path | None) -> bool:
@@ -46,13 +46,13 @@ def ensure_converted(file: Path, prepare: Callable[[], tuple[Any, Any]] | None) 
         prepare: Returns the torch network and a batch of inputs for it. None forbids converting.
     """
     if not (is_converted(file) and is_sound(file)) and prepare:
-        from .conversion import convert, is_worthwhile
+        from .conversion import convert, fastest_library
 
-        if is_worthwhile():
+        if fastest_library():
             print('Preparing a network for this processor, once.', file=sys.stderr)
             try:
                 convert(*prepare(), file)
-            # The cache may be full, or OpenVINO may lack an operation. They share no error class.
+            # The cache may be full, or a library may lack an operation. They share no error class.
             except Exception as error:
                 cause = f'{type(error).__name__}: {" ".join(str(error).split())[:200]}'
                 print(f'That failed ({cause}), so it runs slower, in PyTorch.', file=sys.stderr)
@@ -74,11 +74,12 @@ def is_sound(file: Path) -> bool:
 
 
 def checksum(file: Path) -> str:
+    graph = file.with_suffix(_library_of(file).SUFFIX).read_bytes()
     with (
-        file.with_suffix('.bin').open('rb') as weights,
+        file.open('rb') as weights,
         mmap.mmap(weights.fileno(), 0, access=mmap.ACCESS_READ) as content,
     ):
-        return str(zlib.crc32(content, zlib.crc32(file.read_bytes())))
+        return str(zlib.crc32(content, zlib.crc32(graph)))
 
 
 class ConvertedNetwork:
@@ -93,37 +94,24 @@ class ConvertedNetwork:
     """
 
     def __init__(self, file: Path, num_threads: int = 0) -> None:
-        openvino = import_openvino()
-        # Unpinned, so that the threads that decode images, and other runs, can share the cores.
-        settings = dict(PERFORMANCE_HINT='THROUGHPUT', ENABLE_CPU_PINNING=False)
-        settings['INFERENCE_NUM_THREADS'] = num_threads
-        network = _core().compile_model(file, 'CPU', settings)
-        self._batch_size = network.input().shape[0]
-        self._output_shape = tuple(network.output().shape)[1:]
-        self._requests = openvino.AsyncInferQueue(network)
-        self._requests.set_callback(_deliver)
-        self._in_use = threading.Lock()
+        self._session = _library_of(file).Session(file, num_threads)
+        self._batch_size, *self._output_shape = self._session.output_shape
 
     @property
     def rows_at_once(self) -> int:
         """A multiple of this many rows keeps every core busy."""
-        return self._batch_size * len(self._requests)
+        return self._batch_size * self._session.num_streams
 
     def __call__(self, inputs: np.ndarray) -> np.ndarray:
         outputs = np.empty((len(inputs), *self._output_shape), np.float32)
-        with self._in_use:
-            for start in range(0, len(inputs), self._batch_size):
-                rows = np.arange(start, start + self._batch_size).clip(max=len(inputs) - 1)
-                self._requests.start_async(inputs[rows], outputs[start : start + self._batch_size])
-            self._requests.wait_all()
+        starts, rows = range(0, len(inputs), self._batch_size), np.arange(self._batch_size)
+        self._session.run(
+            # The last batch is filled up with copies.
+            [inputs.take(start + rows, axis=0, mode='clip') for start in starts],
+            [outputs[start : start + self._batch_size] for start in starts],
+        )
         return outputs
 
 
-@cache
-def _core() -> Any:
-    """One for good: each sets a stack for signals, and a freed one crashes the next signal."""
-    return import_openvino().Core()
-
-
-def _deliver(request: object, destination: np.ndarray) -> None:
-    destination[:] = request.get_output_tensor().data[: len(destination)]  # type: ignore[attr-defined]
+def _library_of(file: Path) -> ModuleType:
+    return by_onnx if file.with_suffix(by_onnx.SUFFIX).exists() else by_openvino

@@ -15,7 +15,7 @@ FEWEST_TOKENS = 16
 
 
 class Int8Linear(nn.Module):
-    """A linear layer whose product OpenVINO computes in integers. In torch it only simulates that.
+    """A linear layer whose product is in integers once it is converted. Torch only simulates that.
 
     Each token has a scale of its own, so no image affects another and no range can be exceeded.
     Channels that are always large would take up the scale, so their excess is moved into the
@@ -28,8 +28,6 @@ class Int8Linear(nn.Module):
 
     centre: Tensor
     levelling: Tensor
-    weight: Tensor
-    weight_steps: Tensor
     bias: Tensor
 
     def __init__(self, layer: nn.Linear, inputs: Tensor) -> None:
@@ -42,19 +40,63 @@ class Int8Linear(nn.Module):
         weight = layer.weight / levelling
         self.register_buffer('centre', centre)
         self.register_buffer('levelling', levelling / levelling.median())
-        self.register_buffer('weight', weight * levelling.median())
-        self.register_buffer('weight_steps', self.weight.abs().amax(1).clamp(min=1e-6) / 127)
+        self.product: nn.Module = RoundedProduct(weight * levelling.median())
         self.register_buffer('bias', linear(centre, layer.weight, layer.bias))
 
     def forward(self, tokens: Tensor) -> Tensor:
         tokens = tokens * self.levelling - self.centre * self.levelling
         scale = torch.maximum(tokens.amax(-1, True), -tokens.amin(-1, True)) + 1e-6
-        tokens = torch.fake_quantize_per_tensor_affine(tokens * (1 / scale), 1 / 127, 128, 0, 255)
-        zeros = torch.zeros(len(self.bias), dtype=torch.int32)
+        return self.product(tokens * (1 / scale)) * scale + self.bias
+
+
+class RoundedProduct(nn.Module):
+    """Multiply tokens within [-1, 1] by (E, D) weights, both rounded to 8 bits."""
+
+    weight: Tensor
+    steps: Tensor
+
+    def __init__(self, weight: Tensor) -> None:
+        super().__init__()
+        reach = weight.abs().amax(1)
+        if not torch.cpu._is_vnni_supported():
+            # AVX2 adds two neighbouring products in 16 bits, so their weights' sum must fit too.
+            reach = reach.maximum((weight + weight.roll(1, 1)).abs().amax(1))
+        self.register_buffer('weight', weight)
+        self.register_buffer('steps', reach.clamp(min=1e-6) / 127)
+
+    def forward(self, tokens: Tensor) -> Tensor:
+        tokens = torch.fake_quantize_per_tensor_affine(tokens, 1 / 127, 128, 0, 255)
+        zeros = torch.zeros(len(self.steps), dtype=torch.int32)
         weight = torch.fake_quantize_per_channel_affine(
-            self.weight, self.weight_steps, zeros, 0, -127, 127
+            self.weight, self.steps, zeros, 0, -127, 127
         )
-        return linear(tokens, weight) * scale + self.bias
+        return linear(tokens, weight)
+
+
+class OnnxProduct(nn.Module):
+    """A ``RoundedProduct`` in the operations of ONNX Runtime. It can only be exported."""
+
+    weight: Tensor
+    steps: Tensor
+
+    def __init__(self, product: RoundedProduct) -> None:
+        super().__init__()
+        integers = (product.weight.T / product.steps).round().to(torch.int8)
+        self.register_buffer('weight', integers.contiguous())
+        self.register_buffer('steps', product.steps)
+
+    def forward(self, tokens: Tensor) -> Tensor:
+        step, zero = torch.tensor(1 / 127), torch.tensor(128, dtype=torch.uint8)
+        rounded = torch.onnx.ops.symbolic(
+            'QuantizeLinear', (tokens, step, zero), dtype=torch.uint8, shape=tokens.shape
+        )
+        return torch.onnx.ops.symbolic(
+            'com.microsoft::MatMulIntegerToFloat',
+            (rounded, self.weight, step, self.steps, zero),
+            dtype=torch.float32,
+            shape=(*tokens.shape[:-1], len(self.steps)),
+            version=1,
+        )
 
 
 class Int8Embedding(nn.Module):
@@ -71,6 +113,12 @@ class Int8Embedding(nn.Module):
 
     def forward(self, ids: Tensor) -> Tensor:
         return self.rows[ids].float() * self.steps[ids]
+
+
+def use_onnx_products_(network: nn.Module) -> None:
+    for name, module in list(network.named_modules()):
+        if isinstance(module, RoundedProduct):
+            network.set_submodule(name, OnnxProduct(module))
 
 
 def quantise_tables_(network: nn.Module) -> None:

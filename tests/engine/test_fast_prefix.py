@@ -8,16 +8,14 @@ from focus_mm import apis
 from focus_mm.engine.checkpoints import read_checkpoint
 from focus_mm.engine.fast_prefix import FastPrefix
 from focus_mm.engine.loading import load_pretrained
-from focus_mm.runtime import conversion
 
 ALWAYS = dict(custom_hooks=[dict(type='focus_mm.FastPrefixHook', min_views=0)])
 
 
 @pytest.fixture(autouse=True)
 def calls(monkeypatch):
-    """Count the images that pass through OpenVINO."""
+    """Count the images that pass through the converted network."""
     pytest.importorskip('openvino')
-    monkeypatch.setattr(conversion, 'is_worthwhile', lambda: True)
     counts, run = [], FastPrefix.__call__
     monkeypatch.setattr(
         FastPrefix, '__call__', lambda *call: counts.append(len(call[1])) or run(*call)

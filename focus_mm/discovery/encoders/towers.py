@@ -25,7 +25,7 @@ CPU_BATCH, GPU_BATCH = 16, 256
 
 
 class Tower:
-    """A network that runs in PyTorch, or in OpenVINO once it has been converted.
+    """A network that runs in PyTorch until it has been converted for a faster library.
 
     Args:
         build: Returns the torch network.

@@ -1,4 +1,4 @@
-"""Run the frozen blocks in OpenVINO, where a run is large enough to repay their conversion."""
+"""Run the frozen blocks in 8 bits, where a run is large enough to repay their conversion."""
 
 from typing import Any
 
@@ -54,7 +54,7 @@ class FastPrefixHook(Hook):
         if not all(from_all_processes(bool(model.backbone.stand_in))):
             model.backbone.stand_in = None
         if model.backbone.stand_in:
-            runner.logger.info('The frozen blocks run in OpenVINO.')
+            runner.logger.info('The frozen blocks run as a converted network.')
 
 
 def _test_views(loader: Any) -> int:
