@@ -9,6 +9,7 @@ Accuracy after answers is plain: an image counts only if it has its class's name
 import argparse
 import csv
 from dataclasses import replace
+from pathlib import Path
 
 import numpy as np
 from commands import discover, focus_mm, link, print_table, read_outcome, run, write_answers
@@ -40,13 +41,30 @@ def answering(task: Task, sets: Sets) -> dict[str, float]:
     }
 
 
-def adding(task: Task, sets: Sets) -> dict[str, float]:
-    folder, first = sets.work / 'run', task.some(4 * len(task.truth) // 5)
-    later = {file: name for file, name in task.truth.items() if file not in first.truth}
-    at_once = run(task, folder).all
-    paths = discover(first, folder)
-    new = link(list(later), folder / 'new')
+def sort_four_fifths(task: Task, folder: Path, fifth: int) -> tuple[Task, list[str], list[str]]:
+    """Return the task with that fifth last, the paths of the sorted images, and the others'."""
+    order = np.random.default_rng(0).permutation(len(task.truth))
+    files = list(task.truth)
+    later = [files[row] for row in np.sort(np.array_split(order, 5)[fifth])]
+    first = {file: name for file, name in task.truth.items() if file not in later}
+    paths = discover(replace(task, truth=first), folder)
+    return replace(task, truth=first | task.truth), paths, link(later, folder / 'new')
 
+
+def adding_a_fifth(task: Task, sets: Sets) -> dict[str, float]:
+    """Hold out each fifth in turn, since one split alone varies by more than the difference."""
+    folder, scores = sets.work / 'run', []
+    for fifth in range(5):
+        ordered, paths, new = sort_four_fifths(task, folder, fifth)
+        focus_mm('add', folder / 'out', folder / 'new')
+        scores.append(read_outcome(ordered, folder, paths + [f'../new/{p}' for p in new]).all)
+    return {'All at once': run(task, folder).all, 'A fifth added': np.mean(scores)}
+
+
+def adding_one(task: Task, sets: Sets) -> dict[str, float]:
+    folder = sets.work / 'run'
+    ordered, paths, new = sort_four_fifths(task, folder, 4)
+    later = dict(list(ordered.truth.items())[len(paths) :])
     points, (examples, labels), _ = arrays_of(task)
     nearest = dict(
         zip(task.truth, np.array(labels)[(points @ examples.T).argmax(axis=1)], strict=True)
@@ -61,11 +79,7 @@ def adding(task: Task, sets: Sets) -> dict[str, float]:
             result.add([folder / 'new' / path])
             ours.append(result.discovery[-1]['name'] == later[file])
             result.undo()
-    focus_mm('add', folder / 'out', folder / 'new')
-    paths += [f'../new/{path}' for path in new]
     return {
-        'All at once': at_once,
-        'A fifth added': read_outcome(replace(task, truth=first.truth | later), folder, paths).all,
         'One known image added': 100 * np.mean(ours),
         'Its nearest labelled image': 100 * np.mean([nearest[f] == later[f] for _, f in singles]),
     }
@@ -100,7 +114,9 @@ if __name__ == '__main__':
     print_table(
         'Adding, with half of the classes labelled',
         {
-            name: adding(sets.task(name, 0.5), sets) | adding_a_class(sets.task(name), sets)
+            name: adding_a_fifth(sets.task(name, 0.5), sets)
+            | adding_one(sets.task(name, 0.5), sets)
+            | adding_a_class(sets.task(name), sets)
             for name in EIGHT
         },
     )

@@ -18,9 +18,10 @@ from vectors import arrays_of, default_encoders
 
 from focus_mm.clustering import odds
 from focus_mm.clustering.confidence import confidence_in_groups
-from focus_mm.clustering.grouping import choose_count, take_sample
+from focus_mm.clustering.grouping import choose_count
 from focus_mm.clustering.hierarchy import Hierarchy
 from focus_mm.clustering.levels import FEWEST_POINTS, Levels
+from focus_mm.clustering.sample import take_sample
 
 NUMS_OF_CLASSES, SIZES = (1, 2, 3, 5, 10, 20), (14, 25, 45, 70, 100, 170, 300, 450)
 LONG_TAILED, WITH_LIGHT_ENCODER = 0.3, 0.15

@@ -16,11 +16,14 @@ from sklearn.linear_model import LogisticRegression
 from tasks import PACS, SETS, Sets, Task, is_right, parse_arguments
 from vectors import arrays_of, default_encoders
 
-from focus_mm.clustering import odds, sorting
+from focus_mm.clustering import odds
 from focus_mm.clustering.by_examples import FEWEST_TO_LEARN_FROM
+from focus_mm.clustering.confidence import row_signs
 from focus_mm.clustering.decisions import decide
-from focus_mm.clustering.grouping import group, take_sample
+from focus_mm.clustering.grouping import group
 from focus_mm.clustering.inputs import as_examples
+from focus_mm.clustering.sample import take_sample
+from focus_mm.clustering.weighing import weigh
 
 ROWS_PER_TASK = 80
 
@@ -87,13 +90,13 @@ class Case:
 
     def signs(self) -> dict[str, np.ndarray]:
         """Return each image's signs, and what is true of it."""
-        names, evidence = sorting.weigh(self.sample, self.grouping, self.words)
+        names, evidence = weigh(self.sample, self.grouping, self.words)
         categories = self.grouping.labels
         if evidence:
             categories = decide(evidence.choices, evidence.known, categories)
         used, labels = np.unique(categories, return_inverse=True)
         classes = np.where(used < len(names), used, -1)
-        rows = sorting.row_signs(self.grouping.layout, labels, classes, evidence)
+        rows = row_signs(self.grouping.layout, labels, classes, evidence)
         signs = {**(evidence.signs if evidence else {}), **rows}
         scenes = self.sample.scene_of
         given = np.append(names, '')[classes[labels]][scenes]

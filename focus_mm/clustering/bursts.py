@@ -13,6 +13,8 @@ REACHES = 0.07 / 1.5 ** np.arange(9)
 # The tightest real categories lie twice as far from other images as their members from each other.
 ISOLATION = 2.6
 NUM_NEIGHBOURS = 8
+# In a large folder, a near copy is in the image's own cell or just across its border.
+NUM_CELLS = 3
 FEWEST_FOR_CATEGORY, ALONE = 5, 3.0
 
 
@@ -25,7 +27,7 @@ def find_bursts(points: np.ndarray, known: Examples | None) -> np.ndarray:
     bursts = np.arange(len(points))
     if len(points) < 3:
         return bursts
-    neighbours = nearest_others(points, bursts, NUM_NEIGHBOURS)
+    neighbours = nearest_others(points, bursts, NUM_NEIGHBOURS, NUM_CELLS)
     lengths = np.stack([1 - np.vecdot(points, points[column]) for column in neighbours.T], axis=1)
     pairs = bursts.repeat(neighbours.shape[1]), neighbours.ravel()
     links = sparse.coo_array((lengths.clip(min=1e-7).ravel(), pairs))

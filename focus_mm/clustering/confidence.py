@@ -4,6 +4,7 @@ import numpy as np
 from scipy.special import expit
 
 from . import odds
+from .evidence import Evidence, log_odds
 from .geometry import group_means
 from .layout import Layout
 from .scores import evenness, silhouettes
@@ -14,6 +15,51 @@ AMPLE = 1000
 def confidence_in_groups(layout: Layout, labels: np.ndarray, caution: float = 0) -> np.ndarray:
     """Return the (N,) chances for N points in groups that nothing else speaks for."""
     return expit(odds.RIGHT_GROUP(group_signs(layout, labels)) - caution)
+
+
+def confidence_in_categories(
+    layout: Layout,
+    labels: np.ndarray,
+    classes: np.ndarray,
+    evidence: Evidence | None,
+    right_name: odds.Odds | None,
+    caution: float,
+) -> np.ndarray:
+    """Return the (S,) chances for images in K categories, of which some are known classes.
+
+    Args:
+        layout: The S images.
+        labels: (S,) each image's category.
+        classes: (K,) each category's column of the ``evidence``, or -1 if it is novel.
+        evidence: For the known classes, if there are any.
+        right_name: Judges the named images. Without it, all are judged by their group alone.
+        caution: The log odds that a group loses, because K itself is in doubt.
+    """
+    signs = row_signs(layout, labels, classes, evidence)
+    chances = odds.RIGHT_GROUP(signs) - caution
+    if evidence and right_name:
+        chances = np.where(classes[labels] < 0, chances, right_name(signs))
+    return expit(chances)
+
+
+def row_signs(
+    layout: Layout, labels: np.ndarray, classes: np.ndarray, evidence: Evidence | None
+) -> dict[str, np.ndarray]:
+    """Gather what tells whether each image's final category is right."""
+    signs = group_signs(layout, labels)
+    if evidence is None:
+        return signs
+    choice = evidence.choices[np.arange(len(labels)), classes[labels]]
+    own_choice = np.asarray(evidence.signs['own_choice'])
+    is_named = evidence.known >= min(0, evidence.known.max())
+    return signs | dict(
+        choice=log_odds(choice),
+        own_choice=log_odds(own_choice),
+        folder_choice=np.full(len(labels), own_choice[is_named].mean()),
+        folder_certainty=np.full(len(labels), choice.mean()),
+        known=evidence.known.clip(-4, 5),
+        novel=expit(-evidence.known) - 1,
+    )
 
 
 def group_signs(layout: Layout, labels: np.ndarray) -> dict[str, np.ndarray]:

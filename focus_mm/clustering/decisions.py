@@ -4,43 +4,13 @@ A category below C is that known class. From C on, it is a novel cluster.
 """
 
 import numpy as np
-from scipy.special import expit, logit
+from scipy.special import expit
 
-from .evidence import Evidence
 from .geometry import group_means, members_of, membership, unit_rows
 from .grouping import group
 
 # In a cluster that is mostly known, an image needs these log odds to be called novel all the same.
 DISSENT = -2.0
-TINY = 1e-4
-
-
-def combine(
-    examples: Evidence, labelled: np.ndarray, shots: np.ndarray, words: Evidence, listed: np.ndarray
-) -> tuple[np.ndarray, np.ndarray]:
-    """Join two sources. The examples speak first, and the names for what they leave over.
-
-    Args:
-        examples: Its columns are the classes ``labelled``.
-        labelled: Indices among all C classes.
-        shots: (C,) how many examples each class has. The more, the less its name counts.
-        words: Its columns are the classes ``listed``.
-        listed: Indices among all C classes.
-
-    Returns:
-        (S, C) choices and (S,) log odds, as in ``Evidence``.
-    """
-    by_words = np.zeros((len(words.known), len(shots)), np.float32)
-    by_words[:, listed] = expit(words.known)[:, None] * words.choices
-    trust_in_names = (1 / (1 + shots / 3)).astype(np.float32)
-    chances = np.zeros_like(by_words)
-    chances[:, labelled] = expit(examples.known)[:, None] * examples.choices
-    # A name that is sure of another class takes an image from a class with few examples.
-    rivals = by_words.sum(axis=1, keepdims=True) - by_words
-    chances *= 1 - trust_in_names * rivals
-    chances += (1 - chances.sum(axis=1, keepdims=True)) * trust_in_names * by_words
-    total = chances.sum(axis=1).clip(TINY, 1 - TINY)
-    return chances / chances.sum(axis=1, keepdims=True).clip(min=1e-30), logit(total)
 
 
 def decide(choices: np.ndarray, known: np.ndarray, clusters: np.ndarray) -> np.ndarray:

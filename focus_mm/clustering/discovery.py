@@ -6,10 +6,11 @@ from numpy.typing import ArrayLike
 from .confidence import confidence_in_groups
 from .following import follow
 from .geometry import by_size
-from .grouping import group, take_sample
+from .grouping import group
 from .inputs import Examples, as_examples, as_points, check_num_clusters
 from .layout import Layout
 from .results import Clustering
+from .sample import take_sample
 
 METHODS = ('graph', 'kmeans', 'semi_supervised_kmeans', 'mean_shift')
 

@@ -3,10 +3,12 @@
 from dataclasses import dataclass
 
 import numpy as np
-from scipy.special import softmax
+from scipy.special import logit, softmax
 
+from .geometry import likeness_to_others
 from .odds import Signs
 
+LEAST_CHANCE = 1e-4
 REINFORCING_ROUNDS = 3
 # With fewer images a class than this, the folder says too little about its own classes.
 IMAGES_PER_CLASS_TO_TRUST = 8
@@ -25,6 +27,11 @@ class Evidence:
     choices: np.ndarray
     known: np.ndarray
     signs: Signs
+
+
+def log_odds(chances: np.ndarray) -> np.ndarray:
+    """Return them finite, also for a certainty."""
+    return logit(chances.clip(LEAST_CHANCE, 1 - LEAST_CHANCE))
 
 
 def trust_in_folder(num_images: int, num_classes: int) -> float:
@@ -50,11 +57,6 @@ def reinforce(
     """
     chances = softmax(logits, axis=1)
     for _ in range(REINFORCING_ROUNDS):
-        drawn = (chances * is_known).astype(np.float32)
-        sums = drawn.T @ points
-        products = points @ sums.T
-        # An image is taken out of each sum, so that it cannot vouch for itself.
-        squared = np.square(sums).sum(axis=1) - 2 * drawn * products + np.square(drawn)
-        cosines = (products - drawn) / np.sqrt(squared.clip(min=0) + 1)
+        cosines = likeness_to_others(points, (chances * is_known).astype(np.float32))
         chances = softmax(logits + weight * cosines, axis=1)
     return chances

@@ -3,10 +3,10 @@
 import numpy as np
 
 from .geometry import membership
-from .grouping import Sample
 from .hierarchy import votes
 from .layout import Layout
 from .neighbours import strongest_columns
+from .sample import Sample
 from .space import Space
 
 BLOCK_ROWS = 100_000

@@ -35,6 +35,18 @@ def likeness_within(points: np.ndarray) -> np.ndarray:
     return (points @ points.sum(axis=0) - 1) / (len(points) - 1)
 
 
+def likeness_to_others(points: np.ndarray, chances: np.ndarray) -> np.ndarray:
+    """Return the (N, K) cosines of unit ``points`` with the groups that (N, K) ``chances`` form.
+
+    A point is taken out of each group, so that it cannot vouch for itself, and a nearly empty
+    group is like none.
+    """
+    sums = chances.T @ points
+    products = points @ sums.T
+    squared = np.square(sums).sum(axis=1) - 2 * chances * products + np.square(chances)
+    return (products - chances) / np.sqrt(squared.clip(min=0) + 1)
+
+
 def distinct_rows(points: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
     """Find the exact copies among (N, D) ``points``.
 

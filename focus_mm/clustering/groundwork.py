@@ -5,9 +5,9 @@ from typing import NamedTuple
 import numpy as np
 
 from .bursts import one_of_each
-from .grouping import Sample, examples_in
 from .inputs import Examples
 from .layout import Layout
+from .sample import Sample, examples_in, find_twins
 from .space import Space
 
 
@@ -28,11 +28,18 @@ class Groundwork(NamedTuple):
     layout_axes: np.ndarray
     neighbours: np.ndarray
 
-    def resume(self, points: np.ndarray, known: Examples | None) -> tuple[Sample, Layout]:
-        """Rebuild both for the same (N, D) unit ``points``, with the present examples."""
+    def resume(self, points: np.ndarray, known: Examples | None) -> tuple[Sample, Layout] | None:
+        """Rebuild both for the same (N, D) unit ``points``, with the present examples.
+
+        Give None if two classes were given to what was taken for one scene.
+        """
         space = Space(np.zeros(len(self.axes), np.float32), self.axes)
         scenes = one_of_each(space(points), self.scene_of)
         sample = Sample(space, scenes, examples_in(space, known), self.scene_of)
+        if known is not None and len(scenes) < len(points):
+            twins, classes = find_twins(points, known, sample)
+            if len(set(zip(twins, classes, strict=True))) > len(set(twins)):
+                return None
         return sample, Layout(scenes, Space(self.layout_origin, self.layout_axes), self.neighbours)
 
 

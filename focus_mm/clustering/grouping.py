@@ -1,26 +1,23 @@
 """Our clusterer: group a sample of the images, and let the others follow their neighbours."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 
-from .bursts import find_bursts, one_of_each
-from .count import FEWEST_CLUSTERS, MIN_MEAN_CLUSTER_SIZE, most_clusters, other_levels, search_count
-from .geometry import distinct_rows, group_means, spread_rows, unit_rows
+from .borders import redraw_borders
+from .count import FEWEST_CLUSTERS, most_clusters, other_levels, search_count
+from .geometry import spread_rows, unit_rows
 from .graph import count_pockets
 from .hierarchy import Hierarchy, choose_width
 from .inputs import Examples
 from .layout import Layout
 from .levels import FEWEST_POINTS, MOST_POINTS, Levels
-from .neighbours import nearest, nearest_others
 from .repairs import join_pieces, join_twins, part_strangers
 from .results import CountSearch
+from .sample import Sample
 from .scores import silhouettes
-from .space import Space, class_space, working_space
+from .space import class_space
 
-# The hierarchy takes quadratic time.
-MAX_SAMPLE = 20_000
-SAMPLED_FOR_EACH_CLASS = 10
 # Counts whose cuts are refined before one is chosen. In a large sample, that changes little.
 NUM_FINALISTS, POINTS_FOR_FINALISTS = 10, 15_000
 # Clusters of N points from one cloud reach a silhouette of about this, divided by the root of N.
@@ -28,31 +25,6 @@ CHANCE_SILHOUETTE = 1.6
 MAX_CHANCE_SILHOUETTE, LARGE_FOLDER = 0.25, 150
 # The mean cosine distance beyond which images are too unlike to be one category.
 WIDEST_CATEGORY = 0.35
-# Tight groups are the categories themselves, if too few of them are left to form any.
-FEWEST_SCENES = 12
-# An image this near to another is that image, embedded in another batch or saved again.
-SAME_IMAGE = 3e-4
-
-
-@dataclass(frozen=True, eq=False)
-class Sample:
-    """The S scenes that stand for N images. Copies and bursts are one scene.
-
-    Attributes:
-        space: Maps an embedding to where ``points`` lie.
-        points: (S, E) unit rows.
-        known: The labelled images, in the same space.
-        scene_of: (N,) each image's row of ``points``, or -1 if it was left out of the sample.
-    """
-
-    space: Space
-    points: np.ndarray
-    known: Examples | None
-    scene_of: np.ndarray
-
-    @property
-    def are_bursts(self) -> bool:
-        return bool((self.scene_of >= 0).sum() >= MIN_MEAN_CLUSTER_SIZE * len(self.points))
 
 
 @dataclass(frozen=True, eq=False)
@@ -71,24 +43,9 @@ class Grouping:
     search: CountSearch | None
     caution: float = 0
 
-
-def take_sample(points: np.ndarray, known: Examples | None, fewest: int, seed: int) -> Sample:
-    """Choose the scenes to cluster among (N, D) unit ``points``: at least ``fewest``, if it can."""
-    space = working_space(points, known)
-    rows = np.sort(np.random.default_rng(seed).permutation(len(points))[: max(MAX_SAMPLE, fewest)])
-    if known is not None and len(rows) < len(points):
-        # A known class may be too rare for a random sample to hold it.
-        means = unit_rows(group_means(known.points, known.classes))
-        rows = np.union1d(rows, nearest(means, points, SAMPLED_FOR_EACH_CLASS))
-    known, taken = examples_in(space, known), points[rows] if len(rows) < len(points) else points
-    distinct, copy_of = distinct_rows(taken)
-    mapped = space(taken)[distinct]
-    bursts = find_bursts(mapped, known)
-    if bursts.max() + 1 < max(FEWEST_SCENES, 2 * fewest):
-        bursts = np.arange(len(mapped))
-    scene_of = np.full(len(points), -1)
-    scene_of[rows] = bursts[np.searchsorted(distinct, copy_of)]
-    return Sample(space, one_of_each(mapped, bursts), known, scene_of)
+    def redrawn(self, points: np.ndarray) -> Grouping:
+        """Redraw the borders among the sample's ``points``."""
+        return replace(self, labels=redraw_borders(self.labels, points, self.layout))
 
 
 def group(
@@ -109,9 +66,10 @@ def group(
     hierarchy = Hierarchy(points, known)
     if num_clusters is not None:
         labels = hierarchy.partition(num_clusters)
-        return Grouping(labels, hierarchy.scale_for(num_clusters).layout, None)
+        return Grouping(labels, hierarchy.scale_for(num_clusters).layout, None).redrawn(points)
     rated = choose_count(points, known, hierarchy, are_bursts)
-    return at_likeliest_level(rated, points, hierarchy) if known is None else rated
+    chosen = at_likeliest_level(rated, points, hierarchy) if known is None else rated
+    return chosen.redrawn(points)
 
 
 def choose_count(
@@ -178,20 +136,6 @@ def regroup(sample: Sample, clusters: np.ndarray, layout: Layout | None = None) 
         space = class_space(sample.points, Examples(sample.points, labels, names), width)
         layout = Layout(sample.points, space)
     return Grouping(labels, layout, None)
-
-
-def examples_in(space: Space, known: Examples | None) -> Examples | None:
-    """Map the examples, and drop copies, which would make a class look tighter than it is."""
-    if known is None:
-        return None
-    known = known._replace(points=space(known.points))
-    if len(known.points) < 2:
-        return known
-    rows = np.arange(len(known.points))
-    twins = nearest_others(known.points, rows, 1)[:, 0]
-    is_copy = np.vecdot(known.points, known.points[twins]) > 1 - SAME_IMAGE
-    is_copy &= (twins < rows) & (known.classes[twins] == known.classes)
-    return Examples(known.points[~is_copy], known.classes[~is_copy], known.names)
 
 
 def _is_chance(points: np.ndarray, labels: np.ndarray) -> bool:

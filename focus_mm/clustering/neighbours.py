@@ -4,6 +4,9 @@ import math
 
 import numpy as np
 from scipy import sparse
+from threadpoolctl import threadpool_limits
+
+from focus_mm.utils.threads import map_ahead
 
 from .geometry import group_means, members_of, spread_rows, unit_rows
 
@@ -15,13 +18,16 @@ CELLS_SEARCHED = 7
 CELL_ROUNDS, KEYS_PER_CENTRE = 3, 24
 
 
-def nearest(queries: np.ndarray, keys: np.ndarray, count: int) -> np.ndarray:
+def nearest(
+    queries: np.ndarray, keys: np.ndarray, count: int, num_cells: int = CELLS_SEARCHED
+) -> np.ndarray:
     """Find each query's nearest keys: exactly if either are few, or else approximately.
 
     Args:
         queries: (Q, D) unit rows.
         keys: (N, D) unit rows.
         count: Neighbours per query; a handful, and at most N.
+        num_cells: How many an approximate search covers.
 
     Returns:
         (Q, count) indices into ``keys``, nearest first.
@@ -29,22 +35,30 @@ def nearest(queries: np.ndarray, keys: np.ndarray, count: int) -> np.ndarray:
     if len(keys) <= MAX_EXACT or len(queries) <= FEW_QUERIES:
         return _exhaustive(queries, keys, count)
     centres, cells = _cells(keys, count)
-    searched = _exhaustive(queries, centres, min(CELLS_SEARCHED, len(centres)))
+    searched = _exhaustive(queries, centres, min(num_cells, len(centres)))
     # A slot holds the best keys of one cell for one query.
     found = np.empty((searched.size, count), int)
     cosines = np.empty(found.shape, keys.dtype)
-    for cell, slots in zip(cells, members_of(searched.ravel()), strict=False):
+
+    def search(task: tuple[np.ndarray, np.ndarray]) -> None:
+        cell, slots = task
         own = keys[cell].T
         for block in np.array_split(slots, 1 + len(slots) * len(cell) // BLOCK_ELEMENTS):
             columns, cosines[block] = _largest(queries[block // searched.shape[1]] @ own, count)
             found[block] = cell[columns]
+
+    # Half of the work is no product, so a cell to each core beats all cores on one product.
+    with threadpool_limits(1, 'blas'):
+        list(map_ahead(search, zip(cells, members_of(searched.ravel()), strict=False)))
     best, _ = _largest(cosines.reshape(len(queries), -1), count)
     return np.take_along_axis(found.reshape(len(queries), -1), best, axis=1)
 
 
-def nearest_others(points: np.ndarray, rows: np.ndarray, count: int) -> np.ndarray:
+def nearest_others(
+    points: np.ndarray, rows: np.ndarray, count: int, num_cells: int = CELLS_SEARCHED
+) -> np.ndarray:
     """Return, for each of R ``rows`` of ``points``, its nearest other rows: (R, <= count)."""
-    found = nearest(points[rows], points, min(count + 1, len(points)))
+    found = nearest(points[rows], points, min(count + 1, len(points)), num_cells)
     # A point is not always its own first match: a near copy can win by rounding.
     self_last = np.argsort(found == rows[:, None], axis=1, kind='stable')
     return np.take_along_axis(found, self_last[:, :-1], axis=1)

@@ -1,30 +1,27 @@
 """Sort images into known classes and novel clusters, with a decision for each image."""
 
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 from numpy.typing import ArrayLike
-from scipy.special import expit, logit
 
 from . import odds
-from .by_examples import weigh_examples
-from .by_words import weigh_words
-from .confidence import group_signs
-from .decisions import TINY, combine, decide, meet_count
+from .confidence import confidence_in_categories
+from .decisions import decide, meet_count
 from .evidence import Evidence
 from .following import follow
-from .geometry import by_size, group_means, members_of
+from .geometry import by_size, group_means
 from .groundwork import Groundwork, groundwork_of
-from .grouping import SAME_IMAGE, Grouping, Sample, at_likeliest_level, group, regroup, take_sample
+from .grouping import Grouping, at_likeliest_level, group, regroup
 from .inputs import Examples, as_examples, as_points, check_num_clusters, pooled
-from .layout import Layout
 from .levels import FEWEST_POINTS
-from .neighbours import nearest
 from .questions import choose_questions
 from .results import CountSearch
+from .sample import Sample, find_twins, take_sample
 from .spreading import spread
 from .strangers import Members, find_strangers
+from .weighing import weigh
 
 # The log odds of being known that an image gains from an answer in its cluster. The other
 # clusters lose as much while one class is all there is, since everything is nearest to that.
@@ -101,13 +98,12 @@ def sort_images(
     examples = pooled(given)
     if num_clusters is not None:
         check_num_clusters(num_clusters, len(points))
+    resumed = groundwork.resume(points, examples) if groundwork and clusters is not None else None
+    sample, layout = resumed or (take_sample(points, examples, num_clusters or 1, seed), None)
     if clusters is None:
-        sample = take_sample(points, examples, num_clusters or 1, seed)
         grouping = group(sample.points, sample.known, num_clusters, sample.are_bursts)
     else:
-        resumed = _resume(groundwork, points, examples)
-        sample, kept = resumed or (take_sample(points, examples, num_clusters or 1, seed), None)
-        grouping = regroup(sample, clusters, kept)
+        grouping = regroup(sample, clusters, layout)
 
     names, evidence = weigh(sample, grouping, words or {})
     are_few = known is not None and earlier is None and len(names) <= FEW_CLASSES
@@ -115,104 +111,79 @@ def sort_images(
     if examples and grouping.search and (are_few or is_much_novel):
         rated, grouping = grouping, at_likeliest_level(grouping, sample.points)
         if grouping.labels is not rated.labels:
+            grouping = grouping.redrawn(sample.points)
             names, evidence = weigh(sample, grouping, words or {})
     layout = grouping.layout
-    if groundwork is None or sample.scene_of is not groundwork.scene_of:
-        groundwork = groundwork_of(sample, layout)
 
-    categories, is_fixed = grouping.labels, np.zeros(len(sample.points), bool)
+    # The scenes that hold an example, and so keep its class.
+    fixed = their_classes = np.zeros(0, int)
+    if examples is not None:
+        fixed, their_classes = find_twins(points, examples, sample)
+        their_classes = np.searchsorted(names, examples.names)[their_classes]
+    categories = grouping.labels
     if evidence:
-        twins = their_classes = np.zeros(0, int)
-        if examples is not None:
-            twins, their_classes = _find_twins(points, examples, sample)
-            their_classes = np.searchsorted(names, examples.names)[their_classes]
-        choices = spread(evidence.choices, layout, twins, their_classes)
-        is_known = evidence.known
-        if clusters is not None and twins.size:
-            is_vouched = np.isin(grouping.labels, grouping.labels[twins])
-            is_known = is_known + np.where(is_vouched, VOUCHED, -VOUCHED / len(names) ** 2)
-        categories = decide(choices, is_known, grouping.labels)
+        choices = spread(evidence.choices, layout, fixed, their_classes)
+        vouched = 0 if clusters is None else _vouching(grouping.labels, fixed, len(names))
+        categories = decide(choices, evidence.known + vouched, grouping.labels)
         if earlier is not None:
             categories = _with_strangers_novel(categories, sample, grouping, names, given)
-        categories[twins], is_fixed[twins] = their_classes, True
+        categories[fixed] = their_classes
     used, labels = np.unique(categories, return_inverse=True)
     classes = np.where(used < len(names), used, -1)
     if num_clusters is not None:
+        is_fixed = np.isin(np.arange(len(labels)), fixed)
         labels, classes = meet_count(layout.points, labels, classes, is_fixed, num_clusters)
 
-    signs = row_signs(layout, labels, classes, evidence)
-    by_source = odds.RIGHT_BY_WORDS if examples is None else odds.RIGHT_BY_EXAMPLES
-    chances = odds.RIGHT_GROUP(signs) - grouping.caution
+    right_name: odds.Odds | None = odds.RIGHT_BY_EXAMPLES if examples else odds.RIGHT_BY_WORDS
     # Where nothing sets the images apart, a few classes draw them all, whatever they show.
-    is_by_default = are_few and len(labels) >= FEWEST_POINTS and not grouping.labels.any()
-    if evidence and not (is_by_default and grouping.search):
-        chances = np.where(classes[labels] < 0, chances, by_source(signs))
-    confidence = np.where(is_fixed, 1, expit(chances))
+    if are_few and grouping.search and len(labels) >= FEWEST_POINTS and not grouping.labels.any():
+        right_name = None
+    confidence = confidence_in_categories(
+        layout, labels, classes, evidence, right_name, grouping.caution
+    )
+    confidence[fixed] = 1
+
+    sorting = _for_all_images(
+        points, sample, grouping, labels, classes, confidence, names, evidence
+    )
+    return replace(sorting, groundwork=groundwork if resumed else groundwork_of(sample, layout))
+
+
+def _for_all_images(
+    points: np.ndarray,
+    sample: Sample,
+    grouping: Grouping,
+    labels: np.ndarray,
+    classes: np.ndarray,
+    confidence: np.ndarray,
+    names: np.ndarray,
+    evidence: Evidence | None,
+) -> Sorting:
+    """Extend the scenes' ``labels`` and ``confidence`` to all the ``points``."""
     likest = group_means(evidence.choices, labels).argmax(axis=1) if evidence else None
-
-    scenes = choose_questions(layout, labels, classes < 0, confidence)
+    scenes = choose_questions(grouping.layout, labels, classes < 0, confidence)
     first_shots = np.unique(sample.scene_of, return_index=True)[1][-len(sample.points) :]
-
     # One pass extends both labellings, as the pair that each scene has.
     pairs, joint = np.unique(np.stack([labels, grouping.labels]), axis=1, return_inverse=True)
-    joint, confidence = follow(points, sample, layout, joint.ravel(), confidence)
-    labels, all_clusters = pairs[:, joint]
+    joint, confidence = follow(points, sample, grouping.layout, joint.ravel(), confidence)
+    labels, clusters = pairs[:, joint]
     order = np.argsort(-np.bincount(labels), kind='stable')
     return Sorting(
         labels=by_size(labels),
         names=[None if label < 0 else str(names[label]) for label in classes[order]],
         nearest=[None if likest is None else str(names[likest[label]]) for label in order],
         confidence=confidence,
-        clusters=all_clusters,
+        clusters=clusters,
         questions=first_shots[scenes].tolist(),
         search=grouping.search,
-        groundwork=groundwork,
     )
 
 
-def weigh(
-    sample: Sample, grouping: Grouping, words: Mapping[str, ArrayLike]
-) -> tuple[np.ndarray, Evidence | None]:
-    """Return the sorted names of all known classes, and what speaks for each."""
-    by_examples = by_words = None
-    labelled, listed = np.array([], str), np.array(sorted(words), str)
-    if sample.known is not None:
-        labelled = sample.known.names
-        by_examples = weigh_examples(
-            sample.points, grouping.labels, sample.known, grouping.layout.neighbours
-        )
-    if words:
-        rows = np.flatnonzero(sample.scene_of >= 0)
-        cosines = np.stack([np.asarray(words[name], np.float32)[rows] for name in listed], axis=1)
-        cosines = group_means(cosines, sample.scene_of[rows])
-        by_words = weigh_words(grouping.layout.points, grouping.labels, cosines)
-    if not (by_examples and by_words and sample.known):
-        return (listed if words else labelled), by_examples or by_words
-    names = np.union1d(labelled, listed)
-    labelled, listed = np.searchsorted(names, labelled), np.searchsorted(names, listed)
-    shots = np.bincount(labelled[sample.known.classes], minlength=len(names))
-    choices, is_known = combine(by_examples, labelled, shots, by_words, listed)
-    return names, Evidence(choices, is_known, dict(own_choice=choices.max(axis=1), doubt=0.0))
-
-
-def row_signs(
-    layout: Layout, labels: np.ndarray, classes: np.ndarray, evidence: Evidence | None
-) -> dict[str, np.ndarray]:
-    """Gather what tells whether each image's final category is right."""
-    signs = group_signs(layout, labels)
-    if evidence is None:
-        return signs
-    choice = evidence.choices[np.arange(len(labels)), classes[labels]]
-    own_choice = np.asarray(evidence.signs['own_choice'])
-    is_named = evidence.known >= min(0, evidence.known.max())
-    return signs | dict(
-        choice=logit(choice.clip(TINY, 1 - TINY)),
-        own_choice=logit(own_choice.clip(TINY, 1 - TINY)),
-        folder_choice=np.full(len(labels), own_choice[is_named].mean()),
-        folder_certainty=np.full(len(labels), choice.mean()),
-        known=evidence.known.clip(-4, 5),
-        novel=expit(-evidence.known) - 1,
-    )
+def _vouching(clusters: np.ndarray, answered: np.ndarray, num_classes: int) -> np.ndarray | float:
+    """Return the log odds of being known that each scene gains from the ``answered`` ones."""
+    if not answered.size:
+        return 0
+    return np.where(np.isin(clusters, clusters[answered]), VOUCHED, -VOUCHED / num_classes**2)
 
 
 def _with_strangers_novel(
@@ -229,30 +200,3 @@ def _with_strangers_novel(
     ]
     is_stranger = find_strangers(sample.points, categories, grouping.labels, sources)
     return np.where(is_stranger, len(names) + grouping.labels, categories)
-
-
-def _resume(
-    groundwork: Groundwork | None, points: np.ndarray, examples: Examples | None
-) -> tuple[Sample, Layout] | None:
-    """Build on the groundwork, unless two classes were given to what it took for one scene."""
-    if groundwork is None:
-        return None
-    sample, layout = groundwork.resume(points, examples)
-    if examples is not None and len(sample.points) < len(points):
-        scenes, classes = _find_twins(points, examples, sample)
-        if len(set(zip(scenes, classes, strict=True))) > len(set(scenes)):
-            return None
-    return sample, layout
-
-
-def _find_twins(
-    points: np.ndarray, examples: Examples, sample: Sample
-) -> tuple[np.ndarray, np.ndarray]:
-    """Return the scenes that hold an example, and the class of each."""
-    scenes = nearest(sample.space(examples.points), sample.points, 1)[:, 0]
-    _, *shots = members_of(sample.scene_of + 1)
-    is_twin = [
-        (points[shots[scene]] @ point).max() > 1 - SAME_IMAGE
-        for scene, point in zip(scenes, examples.points, strict=True)
-    ]
-    return scenes[is_twin], examples.classes[is_twin]

@@ -27,8 +27,9 @@ def save(network: Any, batch: Any, file: Path) -> None:
     from .int8 import use_onnx_products_
 
     use_onnx_products_(network)
-    # It lists the optional libraries that are absent.
-    logging.getLogger('torch.onnx').setLevel(logging.ERROR)
+    # They warn of absent libraries and of skipped steps, which a user cannot mend.
+    for name in ('torch.onnx', 'onnxscript', 'onnx_ir'):
+        logging.getLogger(name).setLevel(logging.ERROR)
     program: Any = torch.onnx.export(network, (batch,), input_names=['inputs'], verbose=False)
     onnx_ir.save(program.model, file.with_suffix(SUFFIX), external_data=file.name)
 

@@ -7,7 +7,7 @@ from sklearn.cluster import KMeans
 from sklearn.metrics import adjusted_rand_score
 from sklearn.preprocessing import normalize
 
-from focus_mm.clustering import METHODS, discover, grouping
+from focus_mm.clustering import METHODS, discover, sample
 
 
 def blobs(sizes, noise=0.5, width=48, seed=0):
@@ -100,7 +100,7 @@ def test_wide_embeddings_and_one_known_image_per_class():
 
 
 def test_images_beyond_the_sample_follow_their_neighbours(monkeypatch):
-    monkeypatch.setattr(grouping, 'MAX_SAMPLE', 100)
+    monkeypatch.setattr(sample, 'MAX_SAMPLE', 100)
     points, classes = blobs([80] * 5)
     assert same_partition(classes, discover(points).labels)
     assert discover(points, 150).num_clusters == 150

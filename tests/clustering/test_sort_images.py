@@ -156,3 +156,13 @@ def test_confidence_falls_with_the_accuracy():
         means.append([(given_names(sorting) == NAMES[classes]).mean(), sorting.confidence.mean()])
     (_, easy), (accuracy, hard) = means
     assert easy > 0.9 and accuracy < 0.6 and hard < 0.6
+
+
+def test_a_name_does_not_claim_the_look_alikes_that_its_examples_refuse():
+    points, classes = images([30] * 6)
+    # To the text model, the three novel classes look like the known ones.
+    texts = CENTRES[:3] + 0.9 * CENTRES[3:6]
+    words = dict(zip(NAMES[:3], 0.05 * texts @ points.T, strict=True))
+    assert (given_names(sort_images(points, words=words))[classes >= 3] != '').mean() > 0.5
+    sorting = sort_images(points, examples([3] * 3), words)
+    assert (given_names(sorting) == np.where(classes < 3, NAMES[classes], '')).all()
