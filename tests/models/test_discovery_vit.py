@@ -4,6 +4,7 @@ import torch
 from safetensors.torch import save_file
 from timm.models import VisionTransformer
 
+from focus_mm.engine.fingerprints import frozen_fingerprint
 from focus_mm.errors import InputError
 from focus_mm.models.backbones import backbone_config
 from focus_mm.registry import MODELS
@@ -59,6 +60,11 @@ def test_only_the_last_block_trains(tiny_weights):
     trained = {name for name, weight in backbone.named_parameters() if weight.grad is not None}
     assert trained == {f'layers.1.{name}' for name, _ in backbone.layers[1].named_parameters()}
     assert [block.training for block in backbone.layers] == [False, True]
+
+
+def test_a_new_backbone_has_the_frozen_fingerprint_of_a_loaded_one(tiny_weights):
+    backbone = build(tiny_weights, img_size=64, drop_path_rate=0.5)
+    assert frozen_fingerprint(backbone) == frozen_fingerprint(backbone.eval())
 
 
 def test_class_token_alone_has_the_same_value_and_gradient(tiny_weights):

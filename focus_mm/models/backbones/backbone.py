@@ -56,6 +56,7 @@ class Backbone(nn.Module):
         self.requires_grad_(False)
         for block in self.tail_blocks:
             block.requires_grad_(True)
+        self.train(self.training)
 
     @property
     def prefix_blocks(self) -> list[Any]:
