@@ -8,11 +8,12 @@ from torchvision.transforms.functional import to_pil_image
 
 from focus_mm.datasets import TriDomainDataset
 from focus_mm.datasets.readable import find_unreadable
+from focus_mm.engine.loading import LoadedModel
 from focus_mm.evaluation.domain_metric import describe_data
 from focus_mm.visualization.pictures import Picture, draw_pictures, with_attention, with_parts
 
 from .copies import Domain, read_domain
-from .observation import Observation, Subject
+from .observation import Observation
 
 Observations = Mapping[str, Mapping[str, Observation]]
 """By domain, and then by model."""
@@ -46,7 +47,7 @@ def describe_sample(dataset: TriDomainDataset, domains: Sequence[Domain]) -> dic
 
 def draw_examples(
     folder: Path,
-    subjects: Mapping[str, Subject],
+    subjects: Mapping[str, LoadedModel],
     domains: Sequence[Domain],
     observations: Observations,
     count: int,
@@ -57,7 +58,7 @@ def draw_examples(
     def row(domain: Domain, index: int) -> list[Picture]:
         file = domain.files[index]
         views = {
-            name: to_pil_image(subject.view(file, domain.levels)[0])
+            name: to_pil_image(subject.view(file, domain.levels))
             for name, subject in subjects.items()
         }
         pictures = [Picture(next(iter(views.values())), f'{domain.name}\n{domain.within(file)}')]

@@ -9,7 +9,7 @@ import numpy as np
 
 from focus_mm.datasets import TriDomainDataset
 from focus_mm.engine.config.agreement import check_split
-from focus_mm.engine.loading import load_trained
+from focus_mm.engine.loading import LoadedModel, load_trained
 from focus_mm.errors import InputError
 from focus_mm.utils.own_files import write_results
 from focus_mm.visualization.charts import draw_entropies, draw_losses, draw_tsne
@@ -18,7 +18,7 @@ from .copies import Domain, is_sampled, paired_rows, sample_together
 from .examples import Observations, describe_sample, draw_examples, scored_domains
 from .flops import count_step
 from .measures import consistency, novelty, usage
-from .observation import Subject, observe
+from .observation import observe
 from .outputs import Results, caption_of, prepare_folder
 from .training_run import TrainingRun
 
@@ -48,7 +48,7 @@ def analyze(
         device: By default a CUDA GPU, or else the CPU.
     """
     runs = dict(zip(_names(checkpoints, names), map(TrainingRun.of, checkpoints), strict=True))
-    subjects = {name: _load(run.checkpoint, device) for name, run in runs.items()}
+    subjects = {name: load_trained(run.checkpoint, device, amp=False) for name, run in runs.items()}
     dataset = _shared_dataset(list(runs.values()), data_root, targets)
     prepare_folder(out, dataset.domains.data_root)
     scored = scored_domains(dataset, paired)
@@ -90,11 +90,6 @@ def _names(checkpoints: Sequence[Path], names: Sequence[str] | None) -> Sequence
     return names
 
 
-def _load(checkpoint: Path, device: str | None) -> Subject:
-    loaded = load_trained(checkpoint, device, amp=False)
-    return Subject(loaded.model, loaded.pipeline)
-
-
 def _shared_dataset(
     runs: Sequence[TrainingRun], data_root: Path | None, targets: Sequence[str] | None
 ) -> TriDomainDataset:
@@ -111,7 +106,7 @@ def _shared_dataset(
     return dataset
 
 
-def _flops(subject: Subject, run: TrainingRun, num_classes: int) -> dict[str, int]:
+def _flops(subject: LoadedModel, run: TrainingRun, num_classes: int) -> dict[str, int]:
     loader, steps = run.ours['loaders']['train'], run.meta['iter']
     batch_size, num_views = loader['batch_size'], loader['sampler'].get('num_views', 1)
     step = count_step(subject.model, batch_size, num_views, num_classes)

@@ -2,40 +2,22 @@
 
 from collections import defaultdict
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass
-from functools import cached_property, partial
+from functools import partial
 from pathlib import Path
 from typing import NamedTuple
 
 import numpy as np
 import torch
-from mmengine.dataset import Compose
 from mmpretrain.structures import DataSample
 from torch import Tensor
 from torch.nn.functional import normalize
 
 from focus_mm.datasets.images import Levels
 from focus_mm.engine.fingerprints import prefix_fingerprint
+from focus_mm.engine.loading import LoadedModel
 from focus_mm.models import CategoryDiscoverer
 
 from .batches import batches
-
-
-@dataclass(frozen=True)
-class Subject:
-    """A model in evaluation mode, with its test pipeline."""
-
-    model: CategoryDiscoverer
-    pipeline: Compose
-
-    def view(self, file: Path, levels: Levels | None = None) -> Tensor:
-        """Return the (1, 3, H, W) uint8 view that the model sees."""
-        return self.pipeline(dict(img_path=file, levels=levels))['inputs']
-
-    @cached_property
-    def prefix_key(self) -> str:
-        """Equal for models whose frozen blocks give the same tokens for an image file."""
-        return prefix_fingerprint(self.model, self.pipeline.transforms)
 
 
 class Observation(NamedTuple):
@@ -53,19 +35,19 @@ class Observation(NamedTuple):
 
 @torch.no_grad()
 def observe(
-    subjects: Mapping[str, Subject], files: Sequence[Path], levels: Levels | None = None
+    subjects: Mapping[str, LoadedModel], files: Sequence[Path], levels: Levels | None = None
 ) -> dict[str, Observation]:
     """Observe each model. The frozen blocks run once for all the models that share them."""
     alike = defaultdict(list)
     for name, subject in subjects.items():
-        alike[subject.prefix_key].append(name)
+        alike[prefix_fingerprint(subject.model, subject.pipeline.transforms)].append(name)
     seen: dict[str, list[Observation]] = {name: [] for name in subjects}
     for names in alike.values():
         first = subjects[names[0]]
         for views in batches(files, partial(first.view, levels=levels), 'Observing'):
-            tokens = first.model.prefix(first.model.data_preprocessor(dict(inputs=views))['inputs'])
+            tokens = first.tokens(views)
             for name in names:
-                seen[name].append(_observe_batch(subjects[name].model, tokens[:, 0]))
+                seen[name].append(_observe_batch(subjects[name].model, tokens))
     return {name: _joined(own) for name, own in seen.items()}
 
 

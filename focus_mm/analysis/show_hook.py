@@ -7,11 +7,12 @@ from mmengine.hooks import Hook
 from mmengine.runner import Runner
 
 from focus_mm.engine.hooks.unwrap import bare_model
+from focus_mm.engine.loading import LoadedModel
 from focus_mm.registry import HOOKS
 
 from .copies import sample_together
 from .examples import describe_sample, draw_examples, scored_domains
-from .observation import Subject, observe
+from .observation import observe
 from .outputs import caption_of, prepare_folder
 
 
@@ -34,7 +35,7 @@ class ShowPartsHook(Hook):
     @master_only
     def after_test(self, runner: Runner) -> None:
         dataset = runner.test_dataloader.dataset
-        subjects = {'model': Subject(bare_model(runner), dataset.pipeline)}
+        subjects = {'model': LoadedModel(bare_model(runner), dataset.pipeline)}
         domains = sample_together(scored_domains(dataset), self.count)
         observations = {
             domain.name: observe(subjects, domain.files, domain.levels) for domain in domains

@@ -18,6 +18,8 @@ from focus_mm import __version__
 from focus_mm.errors import InputError
 from focus_mm.utils.versions import check_versions
 
+from .model_options import import_modules
+
 COMMANDS = {
     'train': 'Train a model on the known classes of a source domain.',
     'test': 'Cluster the target domains and score the clusters.',
@@ -63,6 +65,7 @@ def main(argv: Sequence[str] | None = None) -> None:
     atexit.register(_spare_last_collection)
     try:
         check_versions()
+        import_modules(getattr(args, 'imports', []))
         module.run(args)
     except (InputError, OSError) as error:
         sys.exit(f'error: {_describe(error, getattr(module, "TO_CONTINUE", ""))}')

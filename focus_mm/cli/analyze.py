@@ -2,7 +2,7 @@ import argparse
 from pathlib import Path
 
 from .analysis_options import add_analysis_arguments, add_show_count
-from .model_options import add_import_argument, device_from, import_modules
+from .model_options import add_import_argument, device_from
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
@@ -21,7 +21,6 @@ def run(args: argparse.Namespace) -> None:
     from focus_mm.analysis import analyze
     from focus_mm.analysis.summaries import summarise_models
 
-    import_modules(args)
     results = analyze(
         args.checkpoints,
         args.out,

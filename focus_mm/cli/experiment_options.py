@@ -5,7 +5,7 @@ import gc
 import os
 from typing import TYPE_CHECKING
 
-from .model_options import add_device_argument, add_import_argument, device_from, import_modules
+from .model_options import add_device_argument, add_import_argument, device_from
 from .overrides import add_override_argument, overrides_from
 
 if TYPE_CHECKING:
@@ -45,7 +45,6 @@ def config_from(args: argparse.Namespace) -> Config:
     from focus_mm.engine.config.machine import set_amp
     from focus_mm.models.backbones import swap_backbone
 
-    import_modules(args)
     # mmengine collects garbage whenever it builds a dataset. What was imported is not garbage.
     gc.freeze()
     os.environ.setdefault('LOCAL_RANK', str(args.local_rank))

@@ -3,7 +3,7 @@
 import argparse
 from pathlib import Path
 
-from .model_options import add_import_argument, import_modules
+from .model_options import add_import_argument
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
@@ -22,7 +22,6 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 def run(args: argparse.Namespace) -> None:
     from focus_mm.apis import explain
 
-    import_modules(args)
     out_dir = args.out or args.checkpoint.parent
     spearman = explain(args.checkpoint, out_dir, args.classes)
     print("Spearman's correlation of concept similarity with the hierarchy:")

@@ -3,7 +3,7 @@
 import argparse
 from pathlib import Path
 
-from .model_options import add_import_argument, import_modules
+from .model_options import add_import_argument
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
@@ -32,7 +32,6 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 def run(args: argparse.Namespace) -> None:
     from focus_mm.apis import export
 
-    import_modules(args)
     model = export(args.checkpoint, args.out, args.classifier, args.part_weights, args.device)
     print(
         f'Wrote {args.out}: the {model["classifier"]} classifier of {len(model["classes"])} '

@@ -39,9 +39,9 @@ def add_import_argument(parser: argparse.ArgumentParser) -> None:
     )
 
 
-def import_modules(args: argparse.Namespace) -> None:
+def import_modules(names: list[str]) -> None:
     """Run the modules that ``--import`` names. They may lie in the working folder."""
-    for name in args.imports:
+    for name in names:
         folder, module = (
             (Path(name).parent, Path(name).stem) if name.endswith('.py') else ('', name)
         )

@@ -9,7 +9,7 @@ from typing import TYPE_CHECKING
 
 from focus_mm.errors import InputError, name_some
 
-from .model_options import add_device_argument, add_import_argument, import_modules
+from .model_options import add_device_argument, add_import_argument
 
 if TYPE_CHECKING:
     from focus_mm.discovery import Result
@@ -59,7 +59,6 @@ def with_shared_embedding(run: Command) -> Command:
         from focus_mm.discovery.sharing import shared_embedding
         from focus_mm.utils.memory import keep_freed_memory
 
-        import_modules(args)
         command = ascii((Path.cwd(), args))
         with shared_embedding(command, Arithmetic(args.device, args.amp)) as is_first:
             if is_first:

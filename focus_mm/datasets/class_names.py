@@ -79,12 +79,11 @@ def class_folders(parent: Path) -> dict[str, Path]:
     return found
 
 
-def subfolders(parent: Path, key: Callable[[str], str] | None = None) -> dict[str, Path]:
-    """Map the key of each visible folder to its path. The default key gives each its own."""
-    folders = class_folders(parent)
-    key, found = key or name_keys(folders), dict[str, Path]()
-    for name, folder in folders.items():
-        if (twin := found.setdefault(key(name), folder)) != folder:
+def subfolders(parent: Path) -> dict[str, Path]:
+    """Map the ``name_key`` of each visible folder to its path."""
+    found: dict[str, Path] = {}
+    for name, folder in class_folders(parent).items():
+        if (twin := found.setdefault(name_key(name), folder)) != folder:
             raise InputError(f'{twin} and {folder} spell the same name. Merge them, or rename one.')
     return found
 

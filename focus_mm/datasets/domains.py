@@ -31,7 +31,7 @@ class DomainFolders:
                 f'{data_root} not found. Point --data-root at a folder of '
                 f'<domain>/<class>/<image>{self._or_prepare()}'
             )
-        self.folders = subfolders(data_root, name_key)
+        self.folders = subfolders(data_root)
         self._standings: dict[str, Standing] = {}
 
     def __contains__(self, domain: str) -> bool:

@@ -132,7 +132,7 @@ def check_standing(folder: Path, made_into: Sequence[Path] = ()) -> Standing:
         made_into: The domains on whose behalf it is checked, being their source.
     """
     origin = read_manifest(folder).get('source')
-    source = subfolders(folder.parent, name_key).get(name_key(str(origin))) if origin else None
+    source = subfolders(folder.parent).get(name_key(str(origin))) if origin else None
     if source is None or source in (folder, *made_into):
         return Standing()
     originals, unusable = scan_domain(source), check_standing(source, [folder, *made_into]).stale

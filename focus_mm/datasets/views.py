@@ -1,8 +1,8 @@
 """Pipelines that turn an image file into square uint8 views.
 
 A transform receives ``img_path``, the ``levels`` of its folder and one of ``view_seeds`` for each
-view, and returns ``inputs``, a (V, 3, size, size) RGB tensor. An ``image`` that is already decoded,
-or ``pixels`` from a cache, may stand in for the file.
+view, and returns ``inputs``, a (V, 3, size, size) RGB tensor. The ``pixels`` from a cache may stand
+in for the file.
 """
 
 import math
@@ -45,8 +45,6 @@ class Views:
     def decode(self, record: dict[str, Any]) -> np.ndarray:
         if (pixels := record.get('pixels')) is not None:
             return pixels
-        if 'image' in record:
-            return self.shrink(record['image'])
         return self.shrink(read_image(record['img_path'], self.min_side, record.get('levels')))
 
     def cut(self, pixels: Tensor, seed: int) -> Tensor:

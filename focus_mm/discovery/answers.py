@@ -15,11 +15,7 @@ from .records import Category, Hold
 SHARE_OF_USUAL_CONFIDENCE = 0.85
 
 
-def with_answers(
-    discovery: Discovery,
-    answers: Mapping[int, str],
-    are_moves: bool = False,
-) -> Discovery:
+def with_answers(discovery: Discovery, answers: Mapping[int, str], are_moves: bool) -> Discovery:
     """Hold images under these names. Sort again afterwards, to let the others follow.
 
     An answer about a typical image speaks for its whole category. One about an odd image does not,

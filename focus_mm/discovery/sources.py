@@ -56,7 +56,7 @@ class Sources:
         by_size, labels = defaultdict(list), {}
         for file in self.labelled:
             by_size[size_of(file)].append(file)
-        digests: dict[int, dict[bytes, set[str]]] = {}
+        digests: dict[int, dict[str, set[str]]] = {}
         for row in np.flatnonzero(np.isin(self.images.sizes, list(by_size))).tolist():
             size, file = int(self.images.sizes[row]), self.images.file(row)
             if file in self.labelled:
@@ -106,9 +106,7 @@ def gather(
     return Sources(describe_images(root, files), examples, listed, skipped)
 
 
-def list_images(
-    inputs: Inputs,
-) -> tuple[Path, list[Path], dict[Path, str]]:
+def list_images(inputs: Inputs) -> tuple[Path, list[Path], dict[Path, str]]:
     """Return the folder that holds all the images, the images, and what had to be skipped."""
     if not isinstance(inputs, str | Path):
         if not (files := list(dict.fromkeys(map(absolute, inputs)))):
@@ -149,10 +147,11 @@ def size_of(file: Path) -> int:
     return -1
 
 
-def digest_of(file: Path) -> bytes:
+def digest_of(file: Path) -> str:
+    """Digest a file's content. One that cannot be read equals no other."""
     with suppress(OSError):
-        return bytes.fromhex(digest_file(file))[:16]
-    return os.urandom(16)
+        return digest_file(file)[:32]
+    return os.urandom(16).hex()
 
 
 def skipped_rows(root: Path, skipped: Iterable[tuple[Path, str]]) -> list[tuple[str, str]]:

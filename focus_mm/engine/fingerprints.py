@@ -30,7 +30,7 @@ def pixel_fingerprint(transforms: Sequence[Any]) -> str:
     for views in (each for each in transforms if isinstance(each, Views)):
         for size in _PROBE_SIZES:
             noise = np.random.default_rng(0).integers(256, size=(*size, 3), dtype=np.uint8)
-            probe = dict(image=Image.fromarray(noise), view_seeds=list(range(16)))
+            probe = dict(pixels=views.shrink(Image.fromarray(noise)), view_seeds=list(range(16)))
             digest.update(Views.__call__(views, probe)['inputs'].numpy().data)
         digest.update(ascii(views.min_side).encode())
     return digest.hexdigest()[:24]

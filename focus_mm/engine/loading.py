@@ -10,7 +10,6 @@ import torch
 from mmengine import Config
 from mmengine.dataset import Compose
 from mmengine.registry import DefaultScope
-from PIL import Image
 from torch import Tensor
 
 from focus_mm.datasets.images import Levels
@@ -47,40 +46,31 @@ class LoadedModel:
     Attributes:
         model: Its ``backbone.img_size`` and ``embedding_width`` give the shapes below.
         pipeline: The transforms that it was tested with.
-        config: The settings of both, as ``model`` and ``test_pipeline``.
-        weights: Names them for a user: a checkpoint's path, or a backbone's name.
         references: Those that training stored after its last epoch.
     """
 
     model: CategoryDiscoverer
     pipeline: Compose
-    config: Config
-    weights: str
     references: LabelledEmbeddings | None = None
 
-    @property
-    def min_side(self) -> int:
-        """The ``min_side`` to give ``read_image``, so that ``view`` gives what a test sees."""
-        return self.pipeline.transforms[0].min_side
-
-    def view(self, image: Image.Image | str | Path, levels: Levels | None = None) -> Tensor:
-        """Return the (3, H, W) uint8 view that the model sees of an RGB image or a file.
-
-        A file is read with the ``levels`` of its folder.
-        """
-        key = 'image' if isinstance(image, Image.Image) else 'img_path'
-        return self.pipeline({key: image, 'levels': levels})['inputs'][0]
+    def view(self, file: str | Path, levels: Levels | None = None) -> Tensor:
+        """Return the (3, H, W) uint8 view of a file, given the ``levels`` of its folder."""
+        return self.pipeline(dict(img_path=file, levels=levels))['inputs'][0]
 
     def speed_up(self, may_convert: bool) -> None:
         """Convert the frozen blocks if ``amp`` allows it. That changes the fingerprint."""
         if self.model.may_be_rough(training=False):
             speed_up_prefix(self.model, may_convert)
 
+    def tokens(self, views: Tensor | np.ndarray) -> Tensor:
+        """Run the frozen blocks on (B, 3, H, W) uint8 views, on any device, giving (B, L, D)."""
+        batch = self.model.data_preprocessor(dict(inputs=torch.as_tensor(views)[:, None]))
+        return self.model.prefix(batch['inputs'])[:, 0]
+
     @torch.no_grad()
     def embed(self, views: Tensor | np.ndarray) -> np.ndarray:
-        """Turn (B, 3, H, W) uint8 views, on any device, into (B, D) float32 unit vectors."""
-        batch = self.model.data_preprocessor(dict(inputs=torch.as_tensor(views)[:, None]))
-        return self.model.embed(self.model.prefix(batch['inputs'])[:, 0]).cpu().numpy()
+        """Turn such views into (B, D) float32 unit vectors."""
+        return self.model.embed(self.tokens(views)).cpu().numpy()
 
     @property
     def fingerprint(self) -> str:
@@ -114,7 +104,7 @@ def load_trained(path: str | Path, device: Device = None, amp: bool | None = Non
         references = LabelledEmbeddings(*arrays, classes)
     with DefaultScope.overwrite_default_scope('mmpretrain'):
         pipeline = Compose(config.test_pipeline)
-    return LoadedModel(_placed(model, device, amp), pipeline, config, str(path), references)
+    return LoadedModel(_placed(model, device, amp), pipeline, references)
 
 
 def load_pretrained(name: str, device: Device = None, amp: bool | None = None) -> LoadedModel:
@@ -130,14 +120,13 @@ def load_pretrained(name: str, device: Device = None, amp: bool | None = None) -
         cfg = load_config(name)
         completion.share_settings(cfg)
         completion.keep_backbone_only(cfg)
-        weights = completion.pretrained_name(cfg.model.backbone)
+        # This refuses a config that names no weights.
+        completion.pretrained_name(cfg.model.backbone)
         settings, pipeline = cfg.model, cfg.test_dataloader.dataset.pipeline
     else:
         settings = dict(type='focus_mm.CategoryDiscoverer', backbone=backbone_config(name))
-        weights, pipeline = name, [dict(type='focus_mm.CenterView')]
-    config = Config(dict(model=settings, test_pipeline=pipeline))
-    model = _placed(MODELS.build(config.model), device, amp)
-    return LoadedModel(model, Compose(config.test_pipeline), config, weights)
+        pipeline = [dict(type='focus_mm.CenterView')]
+    return LoadedModel(_placed(MODELS.build(settings), device, amp), Compose(pipeline))
 
 
 def trusted_settings(

@@ -3,6 +3,8 @@
 import numpy as np
 from numpy.typing import ArrayLike
 
+_STEPS = 20
+
 
 def weighted_accuracy(partial_logits: np.ndarray, labels: np.ndarray, weights: ArrayLike) -> float:
     """Return the per cent right of N images, from (N, 3, K) partial logits and three weights.
@@ -18,13 +20,13 @@ def weighted_accuracy(partial_logits: np.ndarray, labels: np.ndarray, weights: A
     return 100 * float(np.mean(logits.argmax(1) == labels))
 
 
-def weight_grid(steps: int = 20) -> np.ndarray:
-    """Return all (G, 3) weights that sum to one in so many steps, the most even first."""
-    counts = [(a, b, steps - a - b) for a in range(steps + 1) for b in range(steps + 1 - a)]
-    return np.array(sorted(counts, key=lambda three: np.dot(three, three))) / steps
+def weight_grid() -> np.ndarray:
+    """Return all (G, 3) weights that sum to one in steps of 0.05, the most even first."""
+    counts = [(a, b, _STEPS - a - b) for a in range(_STEPS + 1) for b in range(_STEPS + 1 - a)]
+    return np.array(sorted(counts, key=lambda three: np.dot(three, three))) / _STEPS
 
 
-def best_weights(partial_logits: np.ndarray, labels: np.ndarray, steps: int = 20) -> list[float]:
+def best_weights(partial_logits: np.ndarray, labels: np.ndarray) -> list[float]:
     """Try all weights of the grid. Of equal scores, the most even wins."""
-    grid = weight_grid(steps)
+    grid = weight_grid()
     return max(grid, key=lambda row: weighted_accuracy(partial_logits, labels, row)).tolist()

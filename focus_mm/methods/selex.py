@@ -90,9 +90,8 @@ class SelExHead(BaselineHead):
         points = normalize(batch.feature.detach().flatten(0, 1))
         gaps = distances(points @ points.T)
         reaches = set_by_hook(self.groupings, SOURCE_HOOK).reach[:, batch.view_labels]
-        return torch.stack([(gaps > reach) / 2**level for level, reach in enumerate(reaches)]).sum(
-            0
-        )
+        beyond = [(gaps > reach) / 2**level for level, reach in enumerate(reaches)]
+        return torch.stack(beyond).sum(0)
 
     def similarities(self, z: Tensor) -> list[Tensor]:
         """Compare (M, E) rows by all the last layer's outputs, by the first half, and so on."""

@@ -26,10 +26,10 @@ def in_order(discovery: Discovery, rows: np.ndarray, order: str) -> np.ndarray:
     return rows[np.argsort(steps if order == 'unsure' else ~steps, kind='stable')]
 
 
-def best_first(scores: np.ndarray, rows: np.ndarray, limit: int = MOST_MATCHES) -> np.ndarray:
+def best_first(scores: np.ndarray, rows: np.ndarray) -> np.ndarray:
     """Return those of ``rows`` that have the highest of the (N,) ``scores``."""
-    if len(rows) > limit:
-        rows = rows[np.argpartition(-scores[rows], limit)[:limit]]
+    if len(rows) > MOST_MATCHES:
+        rows = rows[np.argpartition(-scores[rows], MOST_MATCHES)[:MOST_MATCHES]]
     return rows[np.argsort(-scores[rows], kind='stable')]
 
 

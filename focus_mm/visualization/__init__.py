@@ -2,6 +2,5 @@
 
 from .galleries import ClusterInfo, make_thumbnails
 from .report import write_report
-from .search_chart import SearchEvidence
 
-__all__ = ['ClusterInfo', 'SearchEvidence', 'make_thumbnails', 'write_report']
+__all__ = ['ClusterInfo', 'make_thumbnails', 'write_report']

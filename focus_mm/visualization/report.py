@@ -7,11 +7,12 @@ from typing import Protocol
 import jinja2
 import numpy as np
 
+from focus_mm.clustering import CountSearch
 from focus_mm.errors import counted
 
 from .embedding_map import lay_out_map
 from .galleries import ClusterInfo, choose_galleries, thumbnail_side
-from .search_chart import SearchEvidence, lay_out_search
+from .search_chart import lay_out_search
 
 MAX_SKIPPED = 500
 
@@ -39,7 +40,7 @@ def write_report(
     thumbnails: Callable[[Sequence[int], int], Sequence[str | None]],
     facts: Mapping[str, str],
     verdict: Judgement,
-    search: SearchEvidence | None,
+    search: CountSearch | None,
     skipped: Sequence[tuple[str, str]],
 ) -> None:
     """Write the page that shows a clustering of N images.

@@ -1,33 +1,14 @@
 """Lay out the chart of the search for the number of clusters."""
 
-from collections.abc import Sequence
 from dataclasses import dataclass
-from typing import NamedTuple, Protocol
+from typing import NamedTuple
 
 import numpy as np
 
+from focus_mm.clustering import CountSearch
+
 # A search that spans more than this factor would crowd its small candidates on a linear axis.
 _LOG_AXIS_RATIO = 20
-
-
-class SearchEvidence(Protocol):
-    """How the number of clusters was chosen."""
-
-    @property
-    def candidates(self) -> Sequence[int] | np.ndarray:
-        """The numbers of clusters that were tried, in any order."""
-
-    @property
-    def scores(self) -> Sequence[float] | np.ndarray:
-        """One for each candidate. Those that are not finite are not drawn."""
-
-    @property
-    def criterion(self) -> str:
-        """What the scores measure."""
-
-    @property
-    def on_bound(self) -> bool:
-        """Whether the choice lies at an end of the searched range."""
 
 
 class ChartPoint(NamedTuple):
@@ -50,7 +31,7 @@ class SearchChart:
     is_logarithmic: bool
 
 
-def lay_out_search(search: SearchEvidence, chosen: int) -> SearchChart | None:
+def lay_out_search(search: CountSearch, chosen: int) -> SearchChart | None:
     """Return the chart, or None if no candidate has a score. ``chosen`` need not be one."""
     scored = sorted(
         (int(candidate), float(score))

@@ -4,10 +4,9 @@ import shutil
 import numpy as np
 import pytest
 import torch
-from mmengine.dataset import Compose
 from PIL import Image
 
-from focus_mm.analysis.observation import Subject, observe
+from focus_mm.analysis.observation import observe
 from focus_mm.apis import train
 from focus_mm.cli import main
 from focus_mm.engine.config.completion import drop_validation
@@ -45,11 +44,6 @@ def twins(tmp_path_factory, config):
 def analyze(out, *arguments):
     main(['analyze', '--out', str(out), '--show-count', '1', *map(str, arguments)])
     return json.loads((out / 'analysis.json').read_text())
-
-
-def subject(checkpoint):
-    loaded = load_trained(checkpoint, amp=False)
-    return Subject(loaded.model.eval(), Compose(loaded.config.test_pipeline))
 
 
 def test_checkpoints_are_set_side_by_side(tmp_path, twins, capsys):
@@ -105,7 +99,8 @@ def test_what_a_method_does_not_allow_is_named(tmp_path, make_config, capsys):
 
 def test_observations_are_the_models_own_even_when_frozen_blocks_differ(twins, root):
     files = sorted(root.glob('photo/*/[0-4].png'))
-    subjects = dict(first=subject(twins[0]), twin=subject(twins[1]), other=subject(twins[0]))
+    checkpoints = dict(first=twins[0], twin=twins[1], other=twins[0])
+    subjects = {name: load_trained(each, amp=False) for name, each in checkpoints.items()}
     subjects['other'].model.backbone.pos_embed.data.normal_()
     together = observe(subjects, files)
     for name, each in subjects.items():

@@ -32,7 +32,8 @@ def test_folders_are_ordered_by_code_point_and_read_as_they_were_written(tmp_pat
     for name in names:
         (tmp_path / folder_name(name)).mkdir()
     assert list(class_folders(tmp_path)) == names
-    assert len(subfolders(tmp_path)) == len(names)
+    with pytest.raises(InputError, match='spell the same name'):
+        subfolders(tmp_path)
 
 
 @pytest.mark.parametrize(

@@ -5,7 +5,6 @@ import numpy as np
 import pytest
 import torch
 
-from focus_mm.datasets.images import read_image
 from focus_mm.engine.loading import load_pretrained, load_trained
 from focus_mm.errors import InputError
 
@@ -13,8 +12,7 @@ from focus_mm.errors import InputError
 def test_a_checkpoint_embeds_its_reference_images_as_training_did(checkpoint, data_root):
     loaded = load_trained(checkpoint, 'cpu', amp=False)
     files = sorted(data_root.glob('photo/*/*.png'))
-    views = torch.stack([loaded.view(read_image(file, loaded.min_side)) for file in files])
-    assert views[0].equal(loaded.view(files[0]))
+    views = torch.stack([loaded.view(file) for file in files])
     cosines = loaded.embed(views.numpy()) @ loaded.references.embeddings.T
     np.testing.assert_allclose(cosines.max(1), 1, atol=1e-5)
     names = [loaded.references.classes[label] for label in loaded.references.labels]

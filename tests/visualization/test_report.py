@@ -15,6 +15,7 @@ import numpy as np
 import pytest
 from PIL import Image
 
+from focus_mm.clustering import CountSearch
 from focus_mm.visualization import (
     ClusterInfo,
     embedding_map,
@@ -46,7 +47,7 @@ def blobs(sizes):
 
 def evidence(**changes):
     fields = dict(candidates=[4, 2, 3], scores=[0.1, 0.5, 0.3], criterion='Gap', on_bound=False)
-    return SimpleNamespace(**fields | changes)
+    return CountSearch(**fields | changes)
 
 
 def visible_text(page):

@@ -1,5 +1,5 @@
 """Turn a downloaded dataset into ``<data root>/<domain>/<class>/<image>``."""
 
-from .prepare import Prepared, prepare_dataset
+from .prepare import prepare_dataset
 
-__all__ = ['Prepared', 'prepare_dataset']
+__all__ = ['prepare_dataset']

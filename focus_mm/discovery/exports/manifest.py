@@ -67,7 +67,7 @@ def find_copies(folder: Path, manifest: Manifest) -> dict[str, list[str]]:
         for place in unclaimed.intersection(copy.places):
             state = (folder / place).stat()
             is_untouched = (state.st_size, state.st_mtime_ns) == (copy.size, copy.stamp)
-            if is_untouched or digest_of(folder / place).hex() == copy.digest:
+            if is_untouched or digest_of(folder / place) == copy.digest:
                 found[path].append(place)
                 unclaimed.remove(place)
     by_digest = defaultdict(list)
@@ -80,7 +80,7 @@ def find_copies(folder: Path, manifest: Manifest) -> dict[str, list[str]]:
         return path not in found, Path(manifest.copies[path].places[0]).name == Path(place).name
 
     strays = [place for place in sorted(unclaimed) if size_of(folder / place) in sizes]
-    owners = {place: by_digest.get(digest_of(folder / place).hex()) for place in strays}
+    owners = {place: by_digest.get(digest_of(folder / place)) for place in strays}
     for needs_same_name in (True, False):
         for place, paths in list(owners.items()):
             if paths:

@@ -61,7 +61,7 @@ def check_export(
             f'that in with: focus-mm correct RESULTS {folder}. Or export to a new folder.'
         )
     for name, digests in manifest.others.items():
-        if (folder / name).exists() and digest_of(folder / name).hex() not in digests:
+        if (folder / name).exists() and digest_of(folder / name) not in digests:
             raise InputError(
                 f'You have changed {folder / name}. Move it away, or export elsewhere.'
             )
@@ -169,7 +169,7 @@ def _plan(
 
 def _described(file: Path) -> Copy:
     state = file.stat()
-    return Copy([], state.st_size, digest_of(file).hex(), state.st_mtime_ns)
+    return Copy([], state.st_size, digest_of(file), state.st_mtime_ns)
 
 
 def _place(source: Path, folder: Path, now: str | None, place: str) -> None:

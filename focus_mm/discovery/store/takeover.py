@@ -34,11 +34,8 @@ def is_of_0_2(folder: Path) -> bool:
 def read_0_2(folder: Path, hints: Sequence[Path]) -> Discovery:
     """Read the rows as they stand. A name that differs from its cluster's is the user's answer."""
     with np.load(folder / 'embeddings.npz') as stored:
-        paths, embeddings, model = (
-            stored['paths'].tolist(),
-            stored['embeddings'],
-            str(stored['model']),
-        )
+        paths, embeddings = stored['paths'].tolist(), stored['embeddings']
+        model = str(stored['model'])
     table, restore = folder / 'clusters.csv', restorer(paths)
     records = read_columns(table, ['path', 'cluster', 'name', 'status', 'confidence'])
     by_path = {restore(cell_to_path(each.cells['path'])): each.cells for each in records}

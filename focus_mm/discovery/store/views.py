@@ -1,6 +1,5 @@
 """Write the files that show a result: tables, a summary, the embeddings and the report."""
 
-import hashlib
 import json
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
@@ -10,6 +9,7 @@ from pathlib import Path
 import numpy as np
 
 from focus_mm.errors import InputError
+from focus_mm.utils.digests import digest_file, digest_value
 from focus_mm.utils.files import atomic_path, numbered, remove_drafts
 from focus_mm.utils.locks import sole_use
 from focus_mm.utils.spreadsheets import as_text, path_to_cell, write_table
@@ -45,7 +45,7 @@ def adopt_views(database: Database) -> None:
     """Count as ours the files of release 0.2.0, but for the table, which may hold edits."""
     for name in ('skipped.csv', 'embeddings.npz', 'report.html'):
         if (file := database.file.parents[1] / name).exists():
-            database.note(f'digests of {name}', [_digest(file)])
+            database.note(f'digests of {name}', [digest_file(file)])
 
 
 def shown_revision(database: Database) -> int | None:
@@ -76,11 +76,11 @@ def _write(database: Database, discovery: Discovery, arrays: list[str]) -> list[
         file, ours = folder / name, database.noted(f'digests of {name}', [])
         with atomic_path(file) as draft:
             yield draft
-            if file.exists() and _digest(file) not in ours:
+            if file.exists() and digest_file(file) not in ours:
                 dated = file.with_stem(f'{file.stem}_yours_{datetime.now():%Y%m%d_%H%M%S}')
                 kept.append(file.rename(next(n for n in numbered(dated) if not n.exists())))
             # The last one too, in case of a kill before the draft takes its place.
-            database.note(f'digests of {name}', [*ours[-1:], _digest(draft)])
+            database.note(f'digests of {name}', [*ours[-1:], digest_file(draft)])
 
     def cell(path: str) -> str:
         return path_to_cell(path, discovery.root, folder)
@@ -96,7 +96,7 @@ def _write(database: Database, discovery: Discovery, arrays: list[str]) -> list[
         write_table(draft, ['path', 'reason'], skipped)
     with replacing('summary.json') as draft:
         draft.write_text(json.dumps(summarise(discovery), indent=2) + '\n')
-    content = [arrays, hashlib.sha256(ascii(discovery.paths).encode()).hexdigest()]
+    content = [arrays, digest_value(discovery.paths)]
     if database.noted('embeddings') != content or not (folder / 'embeddings.npz').exists():
         with replacing('embeddings.npz') as draft:
             np.savez(
@@ -123,8 +123,3 @@ def _rows(discovery: Discovery, cell: Callable[[str], str]) -> Iterator[list[obj
     ):
         name, status, suggestion = cells[label]
         yield [cell(path), label, name, status, chance, suggestion]
-
-
-def _digest(file: Path) -> str:
-    with file.open('rb') as content:
-        return hashlib.file_digest(content, 'sha256').hexdigest()

@@ -103,10 +103,8 @@ class PALGCDHead(SimGCDHead):
     def terms(self, batch: Batch) -> dict[str, Tensor]:
         groups = batch.view_labels.maximum(-2 - batch.view_labels)
         batch = batch._replace(labels=batch.labels.clamp(min=UNLABELLED))
-        points, proxies = (
-            normalize(self.norm(batch.feature.flatten(0, 1))),
-            set_by_hook(self.proxies, SOURCE_HOOK),
-        )
+        points = normalize(self.norm(batch.feature.flatten(0, 1)))
+        proxies = set_by_hook(self.proxies, SOURCE_HOOK)
         own = groups[:, None] == torch.arange(len(proxies), device=points.device)
         logits = points @ proxies.T / self.proxy_temperature
         count = min(self.num_candidates, len(proxies))

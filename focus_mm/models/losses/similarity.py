@@ -10,11 +10,7 @@ def cosines(products: Tensor) -> Tensor:
     return products * scale * scale[:, None]
 
 
-def squared_distances(products: Tensor) -> Tensor:
-    squares = products.diagonal()
-    return squares + squares[:, None] - 2 * products
-
-
 def distances(products: Tensor) -> Tensor:
+    squares = products.diagonal()
     # The root has no slope at zero.
-    return squared_distances(products).clamp(min=_LEAST_SQUARE).sqrt()
+    return (squares + squares[:, None] - 2 * products).clamp(min=_LEAST_SQUARE).sqrt()

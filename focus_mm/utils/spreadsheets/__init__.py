@@ -1,13 +1,11 @@
 """Write tables that a spreadsheet shows as they were written, and read them as it saves them."""
 
-from .cells import LINKS_FOLDER, as_text, cell_to_path, path_to_cell, restorer
-from .reading import Record, Sheet, SheetRow, read_columns, read_names, read_table, read_text
+from .cells import as_text, cell_to_path, path_to_cell, restorer
+from .reading import Record, SheetRow, read_columns, read_names, read_table, read_text
 from .writing import write_table
 
 __all__ = [
-    'LINKS_FOLDER',
     'Record',
-    'Sheet',
     'SheetRow',
     'as_text',
     'cell_to_path',
