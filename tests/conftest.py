@@ -31,6 +31,9 @@ def private_cache(tmp_path_factory):
 def quick_collections():
     """mmengine collects garbage whenever it builds a dataset. What was imported is not garbage."""
     gc.freeze()
+    yield
+    # Otherwise Triton prints its frozen objects as leaks at the exit.
+    gc.unfreeze()
 
 
 @pytest.fixture(scope='session')

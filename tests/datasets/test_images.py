@@ -12,7 +12,6 @@ import pytest
 import tifffile
 from PIL import Image, ImageDraw, PngImagePlugin
 
-from focus_mm.datasets import CenterView, RandomViews
 from focus_mm.datasets.images import UnreadableImageError, boxed_formats, pixels, read_image
 
 GREYS = np.arange(0, 240, 10, dtype=np.uint8).reshape(4, 6)
@@ -340,20 +339,3 @@ def test_reading_and_scanning_import_nothing_heavy():
     heavy = "{'torch', 'mmengine', 'pandas', 'scipy', 'cv2', 'tifffile', 'imagecodecs'}"
     code = f'import sys, {modules}; print({heavy} & set(sys.modules))'
     assert subprocess.check_output([sys.executable, '-c', code], text=True).strip() == 'set()'
-
-
-def test_center_view_cuts_the_middle_in_rgb(tmp_path):
-    image = Image.new('RGB', (300, 100), 'blue')
-    image.paste('red', (100, 0, 200, 100))
-    image.save(tmp_path / 'wide.png')
-    views = CenterView(size=32)(dict(img_path=tmp_path / 'wide.png'))['inputs']
-    assert views.shape == (1, 3, 32, 32)
-    assert views[0].flatten(1).unique(dim=1).flatten().tolist() == [255, 0, 0]
-
-
-@pytest.mark.parametrize('size', [(1, 1), (500, 3), (60, 80)])
-def test_random_views_follow_their_seeds_at_any_image_size(tmp_path, size):
-    Image.effect_noise(size, 60).save(tmp_path / 'a.png')
-    views = RandomViews(size=16)(dict(img_path=tmp_path / 'a.png', view_seeds=[1, 2, 1]))['inputs']
-    assert views[0].equal(views[2])
-    assert views[0].equal(views[1]) == (size == (1, 1))

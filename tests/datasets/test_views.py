@@ -1,8 +1,26 @@
 import numpy as np
+import pytest
 import torch
 from PIL import Image
 
-from focus_mm.datasets.views import RandomCropViews, RandomViews, ViewsWithOutliers
+from focus_mm.datasets.views import CenterView, RandomCropViews, RandomViews, ViewsWithOutliers
+
+
+def test_center_view_cuts_the_middle_in_rgb(tmp_path):
+    image = Image.new('RGB', (300, 100), 'blue')
+    image.paste('red', (100, 0, 200, 100))
+    image.save(tmp_path / 'wide.png')
+    views = CenterView(size=32)(dict(img_path=tmp_path / 'wide.png'))['inputs']
+    assert views.shape == (1, 3, 32, 32)
+    assert views[0].flatten(1).unique(dim=1).flatten().tolist() == [255, 0, 0]
+
+
+@pytest.mark.parametrize('size', [(1, 1), (500, 3), (60, 80)])
+def test_random_views_follow_their_seeds_at_any_image_size(tmp_path, size):
+    Image.effect_noise(size, 60).save(tmp_path / 'a.png')
+    views = RandomViews(size=16)(dict(img_path=tmp_path / 'a.png', view_seeds=[1, 2, 1]))['inputs']
+    assert views[0].equal(views[2])
+    assert views[0].equal(views[1]) == (size == (1, 1))
 
 
 def test_a_random_crop_keeps_the_scale_and_reaches_every_place(tmp_path):

@@ -13,7 +13,7 @@ from focus_mm.models import Features, UFAHead, losses
 
 rank, folder = int(sys.argv[1]), sys.argv[2]
 sys.path.append(sys.argv[3])
-from test_baseline_heads import CLASSES, METHODS, WIDTH, WITH_TARGET, build, make_batch, read_source
+from builders import CLASSES, METHODS, WIDTH, WITH_TARGET, build, make_batch, read_source
 
 def step(method, rank, size):
     torch.manual_seed(0)
