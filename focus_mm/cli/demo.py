@@ -12,7 +12,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     )
     parser.add_argument(
         '--backbone',
-        help="a file of DINO ViT-S/16's weights, for a machine without a network; the trained "
+        help="a file of DINO ViT-S/16's weights, for a machine that is offline; the trained "
         'model then also does the sorting',
     )
     add_device_argument(parser)
