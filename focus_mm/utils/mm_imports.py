@@ -9,6 +9,9 @@ from mmpretrain.utils import dependency
 # mmcv-lite advises installing compiled operators that we never call.
 warnings.filterwarnings('ignore', message='Fail to import ``MultiScaleDeformableAttention')
 
+# Any progress bar fixes Python 3.14's new default, which a Runner then replaces with a warning.
+warnings.filterwarnings('ignore', message='Multi-processing start method `fork` .* `forkserver`')
+
 # Python 3.14 has dropped the function with which every Runner looks for those operators.
 vars(pkgutil)['find_loader'] = importlib.util.find_spec
 
