@@ -19,6 +19,8 @@ MIN_WIDTH, WIDTH_PER_POCKET, POINTS_PER_WIDTH, MAX_WIDTH = 32, 6, 80, 256
 # Neighbours that shape the space, and neighbours in the graph.
 FINE, COARSE = (3, 5), (7, 10)
 FINE_UP_TO_SIZE = 20
+# In so small a category, most of an image's neighbours are of other ones.
+PLAIN_UP_TO_SIZE = 3
 NUM_VOTES = 5
 MAX_JUDGED_ROWS = 3000
 # Exponents of the rating, beside a separation whose exponent is 1.
@@ -96,7 +98,7 @@ class Hierarchy:
     """
 
     def __init__(self, points: np.ndarray, known: Examples | None) -> None:
-        pockets = count_pockets(points)
+        self._points, pockets = points, count_pockets(points)
         self.start = class_space(points, known, choose_width(len(points), pockets))
         self._count_power = COUNT_POWER * np.clip(np.log(pockets / USUAL_POCKETS), -0.7, 1)
         can_be_fine = len(points) <= FINE_UP_TO_SIZE * MOST_CLUSTERS / 2
@@ -123,6 +125,8 @@ class Hierarchy:
 
     def partition(self, count: int) -> np.ndarray:
         """Return (N,) labels that use each of 0..``count``-1."""
+        if len(self._points) <= PLAIN_UP_TO_SIZE * count:
+            return self._plain_tree.cut(count)
         scale = self.scale_for(count)
         return refine(scale.cut(count), scale.graph)
 
@@ -143,6 +147,10 @@ class Hierarchy:
             tally = (self._known_votes @ membership(labels).T).toarray()
             rating *= matched_share(tally) ** (AGREEMENT_POWER * (1 - 1 / len(tally)))
         return float(rating)
+
+    @cached_property
+    def _plain_tree(self) -> Tree:
+        return agglomerate(self.start(self._points), np.ones(len(self._points)))
 
 
 def choose_width(num_points: int, pockets: float) -> int:

@@ -56,20 +56,20 @@ RIGHT_GROUP = Odds(
 MEANT_LEVEL = Odds(
     0,
     dict(
-        apartness=10.62,
-        shortfall=-8.84,
-        first_shortfall=4.63,
-        shortfall_by_pairing=-2.13,
-        shortfall_by_amount=1.62,
-        fineness=3.81,
-        fineness_squared=0.26,
-        fineness_by_pairing=0.81,
-        fineness_by_amount=-1.84,
-        fineness_by_pockets=2.53,
-        one=4.67,
-        one_by_pockets=-2.07,
+        apartness=10.12,
+        shortfall=-7.8,
+        first_shortfall=4.1,
+        shortfall_by_pairing=-1.47,
+        shortfall_by_amount=1.86,
+        fineness=2.41,
+        fineness_squared=0.4,
+        fineness_by_pairing=0.91,
+        fineness_by_amount=-1.34,
+        fineness_by_pockets=1.92,
+        one=4.59,
+        one_by_pockets=-2.36,
     ),
 )
 RIGHT_AT_ANY_LEVEL = Odds(
-    -3.27, dict(agreement=0.4, folder_agreement=2.41, fit=1.2, evenness=0.32, mean_size=0.53)
+    -1.74, dict(agreement=0.53, folder_agreement=1.14, fit=0.65, evenness=0.43, mean_size=0.37)
 )

@@ -2,7 +2,3 @@
 
 Each ``by_*`` module has one library's ``SUFFIX``, ``save`` and ``Session``.
 """
-
-from .converted import ConvertedNetwork, converted_file, is_converted
-
-__all__ = ['ConvertedNetwork', 'converted_file', 'is_converted']

@@ -166,3 +166,12 @@ def test_a_name_does_not_claim_the_look_alikes_that_its_examples_refuse():
     assert (given_names(sort_images(points, words=words))[classes >= 3] != '').mean() > 0.5
     sorting = sort_images(points, examples([3] * 3), words)
     assert (given_names(sorting) == np.where(classes < 3, NAMES[classes], '')).all()
+
+
+@pytest.mark.parametrize('size', [2, 3])
+def test_a_given_count_finds_categories_that_are_smaller_than_a_neighbourhood(size):
+    random, classes = np.random.default_rng(0), np.arange(40).repeat(size)
+    # Families of four classes, so that an image's further neighbours are of its relatives.
+    centres = random.normal(size=(10, WIDTH)).repeat(4, axis=0) + random.normal(size=(40, WIDTH))
+    points = centres[classes] + random.normal(size=(len(classes), WIDTH))
+    assert adjusted_rand_score(classes, sort_images(points, num_clusters=40).labels) > 0.97
