@@ -62,4 +62,4 @@ def _combine(
     chances += (1 - chances.sum(axis=1, keepdims=True)).clip(min=0) * by_words
     total = chances.sum(axis=1)
     choices = chances / total[:, None].clip(min=1e-30)
-    return Evidence(choices, log_odds(total), dict(own_choice=choices.max(axis=1), doubt=0.0))
+    return Evidence(choices, log_odds(total), dict(own_choice=choices.max(axis=1)))
