@@ -41,7 +41,7 @@ def weigh_examples(
     cosines = mapped @ unit_rows(group_means(examples.points, examples.classes)).T
     # (K, C) the share of each class's votes that reach each cluster.
     tally = membership(clusters) @ (membership(known.classes) @ votes(examples.points, mapped)).T
-    tally = tally.toarray() / np.bincount(known.classes).astype(np.float32)
+    tally = (tally.toarray() / np.bincount(known.classes)).astype(np.float32)
     logits = COSINE_WEIGHT * cosines + VOTE_WEIGHT * tally[clusters]
     best = logits.argmax(axis=1)
 

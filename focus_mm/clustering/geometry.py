@@ -7,14 +7,14 @@ import numpy as np
 from scipy import sparse
 
 
-def unit_rows(points: np.ndarray) -> np.ndarray:
-    """Scale each row of (N, D) ``points`` to length 1. Zero rows stay zero."""
+def unit_rows(points: np.ndarray, out: np.ndarray | None = None) -> np.ndarray:
+    """Scale each row of (N, D) ``points`` to length 1, into ``out`` if given. Zeros stay zero."""
     with np.errstate(over='ignore'):
         lengths = np.sqrt(np.vecdot(points, points)).astype(float)
     # Double precision is several times slower, and is needed only where squares leave the range.
     extreme = ~((lengths > 1e-12) & (lengths < 1e12))
     lengths[extreme] = np.linalg.norm(points[extreme].astype(float), axis=1)
-    return points / np.where(lengths > 0, lengths, 1).astype(points.dtype)[:, None]
+    return np.divide(points, np.where(lengths > 0, lengths, 1).astype(points.dtype)[:, None], out)
 
 
 def membership(groups: np.ndarray, num_groups: int | None = None) -> sparse.csr_array:

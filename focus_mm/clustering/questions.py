@@ -40,7 +40,8 @@ def choose_questions(
     # Row i says how far an answer about image i settles each other image.
     reach = (step + step @ step).tocsr()
     reach.data /= np.maximum.reduceat(reach.data, reach.indptr[:-1]).repeat(np.diff(reach.indptr))
-    doubt = (1 - confidence) ** DOUBT_POWER
+    # SciPy would copy the whole matrix for each product with a wider type.
+    doubt = ((1 - confidence) ** DOUBT_POWER).astype(reach.dtype)
 
     def around(row: int) -> tuple[np.ndarray, np.ndarray]:
         near = slice(reach.indptr[row], reach.indptr[row + 1])

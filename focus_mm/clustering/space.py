@@ -3,7 +3,6 @@
 from dataclasses import dataclass
 
 import numpy as np
-from scipy import linalg
 
 from .geometry import group_means, spread_rows, unit_rows
 from .inputs import Examples
@@ -25,7 +24,7 @@ class Space:
     def __call__(self, points: np.ndarray) -> np.ndarray:
         mapped = points @ self.axes
         mapped -= self.origin @ self.axes
-        return unit_rows(mapped)
+        return unit_rows(mapped, out=mapped)
 
 
 def working_space(points: np.ndarray, known: Examples | None) -> Space:
@@ -96,8 +95,9 @@ def damping(scatter: np.ndarray, num_samples: int) -> np.ndarray:
     if num_samples < 1 or not scatter.any():
         return identity.astype(np.float32)
     ridge = np.trace(scatter, dtype=float) / len(scatter) * (1 + len(scatter) / num_samples)
-    factor = linalg.cholesky(identity + scatter.astype(float) / ridge)
-    return linalg.solve_triangular(factor, identity).astype(np.float32)
+    # Not SciPy's: it has its own threads, which go on spinning and slow NumPy's next products.
+    factor = np.linalg.cholesky(identity + scatter.astype(float) / ridge, upper=True)
+    return np.linalg.inv(factor).astype(np.float32)
 
 
 def principal_axes(rows: np.ndarray, count: int) -> np.ndarray:
