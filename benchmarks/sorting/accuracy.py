@@ -84,7 +84,7 @@ def across_domains(sets: Sets) -> None:
 
 
 def by_names(sets: Sets) -> None:
-    rows, texts = {}, default_encoders()[0].texts
+    rows, texts = {}, default_encoders()[0].texts.exact
     for name in EIGHT:
         classes = list(sets.files(name))
         task = replace(sets.task(name), listed=classes)
@@ -154,6 +154,26 @@ def small_folders(sets: Sets) -> None:
     print_table('100 images', rows)
 
 
+def long_tails(sets: Sets) -> None:
+    def scores(task: Task) -> dict[str, float]:
+        ours, siglip = run(task, sets.work / 'run'), arrays_of(task, default_encoders()[:1])
+        return {
+            'All': ours.all,
+            'Error of K': ours.count_error,
+            'Confidence less accuracy': ours.overconfidence,
+        } | {
+            peer: 100 * is_matched(task.classes, fit(siglip.embeddings)).mean()
+            for peer, fit in PEERS.items()
+        }
+
+    rows = {}
+    for name in EIGHT:
+        whole = Task(name, {file: label for label, own in sets.files(name).items() for file in own})
+        draws = [scores(whole.long_tailed(seed).some(300, seed)) for seed in range(10, 15)]
+        rows[name] = {key: np.mean([each[key] for each in draws]) for key in draws[0]}
+    print_table('Long tails, without labels', rows)
+
+
 def stability(sets: Sets) -> None:
     rows = {}
     for name in EIGHT:
@@ -174,6 +194,7 @@ SUITES = {
         by_names,
         all_known,
         small_folders,
+        long_tails,
         stability,
     )
 }

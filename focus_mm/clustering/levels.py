@@ -23,6 +23,9 @@ LEAST_CHANCE = 0.005
 MARGIN, MARGIN_OF_ONE = 0.08, 0.25
 # Fewer images of one category fall into pairs and poses, just as the images of many do.
 FEWEST_TO_DOUBT_ONE = 50
+# A large class falls into tight poses, which pass for small classes but lie less far apart than the
+# classes do. So from this many images on, a finer level must keep this share of the apartness.
+FEWEST_TO_SHOW_POSES, KEPT_APARTNESS = 100, 0.85
 LEAST_DISTANCE = 1e-3
 
 
@@ -67,7 +70,7 @@ class Levels:
         """Return the partition that should get most images right: ``favourite``, if in doubt."""
         if not favourite.any() and len(favourite) < FEWEST_TO_DOUBT_ONE:
             return favourite
-        rivals = [favourite, *self.partitions]
+        rivals = [favourite, *self._without_poses(favourite)]
         expected = self._say * np.array([self._agreement(labels).mean() for labels in rivals])
         expected[0] += MARGIN if favourite.any() else MARGIN_OF_ONE
         return rivals[expected.argmax()]
@@ -87,6 +90,13 @@ class Levels:
             folder_agreement=np.full(len(labels), agreement.mean()),
             mean_size=np.full(len(labels), np.log(np.bincount(labels).mean())),
         )
+
+    def _without_poses(self, favourite: np.ndarray) -> list[np.ndarray]:
+        if len(favourite) < FEWEST_TO_SHOW_POSES:
+            return self.partitions
+        bar = KEPT_APARTNESS * self._apartness(favourite).mean()
+        rated = zip(self.partitions, self.signs['apartness'], strict=True)
+        return [each for each, apart in rated if each.max() <= favourite.max() or apart >= bar]
 
     def _agreement(self, labels: np.ndarray) -> np.ndarray:
         """Return each point's chance to be right, if one of the partitions is the truth."""

@@ -2,6 +2,7 @@
 
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, replace
+from typing import NamedTuple
 
 import numpy as np
 from numpy.typing import ArrayLike
@@ -9,7 +10,6 @@ from numpy.typing import ArrayLike
 from . import odds
 from .confidence import confidence_in_categories
 from .decisions import decide, meet_count
-from .evidence import Evidence
 from .following import follow
 from .geometry import by_size, group_means
 from .groundwork import Groundwork, groundwork_of
@@ -54,6 +54,15 @@ class Sorting:
     questions: list[int]
     search: CountSearch | None
     groundwork: Groundwork | None = None
+
+
+class _Decided(NamedTuple):
+    """The (S,) scenes' categories and confidences, and each category's class and nearest one."""
+
+    labels: np.ndarray
+    confidence: np.ndarray
+    names: list[str | None]
+    nearest: list[str | None]
 
 
 def sort_images(
@@ -143,25 +152,24 @@ def sort_images(
     )
     confidence[fixed] = 1
 
-    sorting = _for_all_images(
-        points, sample, grouping, labels, classes, confidence, names, evidence
-    )
+    named = [None if column < 0 else str(names[column]) for column in classes]
+    nearest: list[str | None] = [None] * len(classes)
+    if evidence:
+        nearest = [
+            str(name) for name in names[group_means(evidence.choices, labels).argmax(axis=1)]
+        ]
+    decided = _Decided(labels, confidence, named, nearest)
+    sorting = _for_all_images(points, sample, grouping, decided)
     return replace(sorting, groundwork=groundwork if resumed else groundwork_of(sample, layout))
 
 
 def _for_all_images(
-    points: np.ndarray,
-    sample: Sample,
-    grouping: Grouping,
-    labels: np.ndarray,
-    classes: np.ndarray,
-    confidence: np.ndarray,
-    names: np.ndarray,
-    evidence: Evidence | None,
+    points: np.ndarray, sample: Sample, grouping: Grouping, decided: _Decided
 ) -> Sorting:
-    """Extend the scenes' ``labels`` and ``confidence`` to all the ``points``."""
-    likest = group_means(evidence.choices, labels).argmax(axis=1) if evidence else None
-    scenes = choose_questions(grouping.layout, labels, classes < 0, confidence)
+    """Extend what was ``decided`` for the scenes to all the ``points``."""
+    labels, confidence, names, nearest = decided
+    is_novel = np.array([name is None for name in names])
+    scenes = choose_questions(grouping.layout, labels, is_novel, confidence)
     first_shots = np.unique(sample.scene_of, return_index=True)[1][-len(sample.points) :]
     # One pass extends both labellings, as the pair that each scene has.
     pairs, joint = np.unique(np.stack([labels, grouping.labels]), axis=1, return_inverse=True)
@@ -170,8 +178,8 @@ def _for_all_images(
     order = np.argsort(-np.bincount(labels), kind='stable')
     return Sorting(
         labels=by_size(labels),
-        names=[None if label < 0 else str(names[label]) for label in classes[order]],
-        nearest=[None if likest is None else str(names[likest[label]]) for label in order],
+        names=[names[label] for label in order],
+        nearest=[nearest[label] for label in order],
         confidence=confidence,
         clusters=clusters,
         questions=first_shots[scenes].tolist(),
