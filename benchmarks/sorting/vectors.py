@@ -32,6 +32,6 @@ def arrays_of(task: Task, encoders: list[Encoder] | None = None) -> Arrays:
     known = (vectors[count:], list(task.labelled.values())) if task.labelled else None
     words = {}
     if task.listed:
-        names, texts = embed_classes(encoders[0].texts, task.listed)
+        names, texts = embed_classes(encoders[0].texts.exact, task.listed)
         words = dict(zip(names, texts @ joint.for_words(vectors[:count]).T, strict=True))
     return Arrays(vectors[:count], known, words)

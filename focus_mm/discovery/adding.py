@@ -12,7 +12,8 @@ from focus_mm.datasets.folders import check_count
 
 from .categories import novel_name, rows_by_category, with_suggestions
 from .discovery import Discovery
-from .records import JUNK, Category, Hold, Images, Named
+from .encoders import Named
+from .records import JUNK, Category, Hold, Images
 from .sorting import as_known, likeness_to_names
 from .sources import Inputs, describe_images, list_images
 

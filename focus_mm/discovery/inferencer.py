@@ -13,9 +13,9 @@ from focus_mm.errors import InputError
 from .adapting import adapt, is_adapter_file, read_adapter
 from .categories import means_for_words, with_suggestions
 from .discovery import Discovery
-from .encoders import DEFAULT_ENCODERS, Arithmetic, Encoder, open_encoder
+from .encoders import DEFAULT_ENCODERS, Arithmetic, Encoder, Named, open_encoder
 from .joining import embed_as, embed_jointly, reopen
-from .records import Category, Hold, Joint, Knowledge, Named, no_vectors
+from .records import Category, Hold, Joint, Knowledge, no_vectors
 from .sorting import anchor_known, sort
 from .sources import Inputs, Names, Sources, gather, names_from, skipped_rows
 from .vocabulary import embed_classes, find_words
@@ -63,7 +63,7 @@ class DiscoveryInferencer:
         if not any(map(is_adapter_file, names)):
             self.encoders = [open_encoder(name, arithmetic) for name in names]
             if len(names) == 1 and (stored := self.encoders[0].examples):
-                self.examples = Named(stored.names, stored.vectors)
+                self.examples = stored
         elif len(names) == 1:
             self._trained, self.examples = read_adapter(names[0])
             self.encoders = [reopen(member, arithmetic) for member in self._trained.members]
@@ -173,7 +173,7 @@ class DiscoveryInferencer:
         if sources.classes and joint.text_member:
             texts = self.encoders[joint.members.index(joint.text_member)].texts
             assert texts is not None
-            listed = embed_classes(texts, sources.classes)
+            listed = embed_classes(texts.exact, sources.classes)
 
         skipped = {files[row]: why for row, why in sorted(unreadable.items())} | sources.skipped
         own = sources.own_labels()

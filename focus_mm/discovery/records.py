@@ -13,6 +13,7 @@ from focus_mm.clustering.geometry import unit_rows
 from focus_mm.datasets.images import Levels
 
 from .embedding import blocks_of
+from .encoders import Named
 
 JUNK = 'junk'
 """The name of discarded images. They have nothing in common, so they are no examples."""
@@ -109,13 +110,6 @@ class Joint:
             embeddings = lengths * unit_rows(embeddings @ np.linalg.inv(self.adapter))
         block = blocks_of([member.width for member in self.used])[self.used.index(self.text_member)]
         return embeddings[:, block] / np.float32(self.text_member.factor)
-
-
-class Named(NamedTuple):
-    """M vectors, each with a name."""
-
-    names: list[str]
-    vectors: np.ndarray
 
 
 def no_vectors() -> Named:

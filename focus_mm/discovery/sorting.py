@@ -10,7 +10,8 @@ from focus_mm.errors import InputError
 
 from .categories import identify, novel_name, rows_by_category, typical_rows, with_suggestions
 from .discovery import Discovery
-from .records import JUNK, Category, Hold, Named
+from .encoders import Named
+from .records import JUNK, Category, Hold
 
 HELD_PER_CLASS = 100
 

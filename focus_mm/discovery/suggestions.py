@@ -4,7 +4,7 @@ import numpy as np
 
 from focus_mm.clustering.by_words import LOGIT_SCALE
 
-from .records import Named
+from .encoders import Named
 
 # What all clusters share, such as being a sketch, is discounted by this much.
 SHARED_DISCOUNT = 0.5

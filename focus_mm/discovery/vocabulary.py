@@ -12,8 +12,7 @@ from focus_mm.cache.file_cache import cache_root
 from focus_mm.clustering.geometry import unit_rows
 from focus_mm.utils.files import atomic_path
 
-from .encoders import TextEncoder
-from .records import Named
+from .encoders import Named, TextEncoder
 from .suggestions import word_scores
 
 CLASS_PROMPTS = 'a photo of a {}.', '{}', 'this is a photo of {}.'

@@ -29,6 +29,8 @@ class Int8Linear(nn.Module):
     centre: Tensor
     levelling: Tensor
     bias: Tensor
+    # open_clip reads this of a layer that has no weight.
+    int8_original_dtype = torch.float32
 
     def __init__(self, layer: nn.Linear, inputs: Tensor) -> None:
         super().__init__()

@@ -9,6 +9,7 @@ import torch
 from torch import nn
 
 from focus_mm.discovery.encoders import Arithmetic, open_encoder
+from focus_mm.discovery.encoders.pretrained import TEXTS_TO_CONVERT
 from focus_mm.runtime import by_onnx, by_openvino, conversion, converted
 from focus_mm.runtime.int8 import Int8Linear, RoundedProduct, quantise_if_harmless_
 
@@ -53,6 +54,17 @@ def test_a_network_is_converted_when_that_pays_and_again_if_damaged(
     again = open_encoder(tiny_encoder, Arithmetic('cpu'))
     again.expect(10_000)
     np.testing.assert_array_equal(again.embed(views), vectors)
+
+
+@only(by_onnx)
+def test_words_are_embedded_in_integers_and_come_out_alike(tmp_path, tiny_clip, library):
+    words = [f'a photo of {number} things' for number in range(TEXTS_TO_CONVERT)]
+    exact, fast = (
+        open_encoder(tiny_clip, Arithmetic('cpu', amp)).texts.embed(words) for amp in (False, None)
+    )
+    (graph,) = tmp_path.rglob('*.onnx')
+    assert b'MatMulIntegerToFloat' in graph.read_bytes()
+    assert np.vecdot(exact, fast).min() > 0.995
 
 
 @only(by_openvino)

@@ -12,7 +12,8 @@ from focus_mm.errors import InputError
 from focus_mm.utils.own_files import keeping_earlier
 
 from ..discovery import Discovery
-from ..records import Joint, Member, Named
+from ..encoders import Named
+from ..records import Joint, Member
 
 FORMAT = 1
 FILE_NAME = 'adapter.npz'

@@ -1,7 +1,7 @@
 """Encoders turn images, and perhaps texts, into vectors. Each loads only when it has work."""
 
 from .choice import DEFAULT_ENCODERS, LIGHT_ENCODER, open_encoder
-from .encoder import Arithmetic, Encoder, LabelledVectors
+from .encoder import Arithmetic, Encoder, Named
 from .pretrained import TextEncoder
 
 __all__ = [
@@ -9,7 +9,7 @@ __all__ = [
     'LIGHT_ENCODER',
     'Arithmetic',
     'Encoder',
-    'LabelledVectors',
+    'Named',
     'TextEncoder',
     'open_encoder',
 ]

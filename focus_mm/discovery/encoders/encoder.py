@@ -16,11 +16,11 @@ class Arithmetic(NamedTuple):
     amp: bool | None = None
 
 
-class LabelledVectors(NamedTuple):
-    """(M, D) unit vectors of labelled images, and the M names of their classes."""
+class Named(NamedTuple):
+    """M names, each with a row of (M, D) ``vectors``."""
 
-    vectors: np.ndarray
     names: list[str]
+    vectors: np.ndarray
 
 
 class Encoder(ABC):
@@ -42,7 +42,7 @@ class Encoder(ABC):
     interpolation: str = 'bicubic'
     width: int
     texts: TextEncoder | None = None
-    examples: LabelledVectors | None = None
+    examples: Named | None = None
 
     @property
     @abstractmethod

@@ -15,7 +15,18 @@ from .towers import Tower
 
 # A conversion takes about as long as it saves on this many inputs.
 IMAGES_TO_CONVERT, TEXTS_TO_CONVERT = 200, 500
-IMAGES_AT_ONCE, TEXTS_AT_ONCE = 2, 8
+IMAGES_AT_ONCE = 2
+# What the 8-bit text network is fitted to and checked on. Their number is its batch size.
+PROBE_TEXTS = (
+    'teapot',
+    'a photo of a heron.',
+    'a photo of a number 7.',
+    'a photo of a suspension bridge.',
+    'this is a photo of cracked paint.',
+    'this is a photo of Volvo 240 Estate 1993.',
+    'a photo of a pear, quince, plum, apricot, fig, date, olive, walnut, almond, chestnut.',
+    'a photo of a chisel, claw hammer, handsaw, spirit level, pliers, wrench, drill bit, clamp.',
+)
 
 
 class PretrainedEncoder(Encoder):
@@ -60,11 +71,16 @@ class TextEncoder:
     """The text side of an image-text model. Its vectors and tokens are cached."""
 
     def __init__(self, card: Card, arithmetic: Arithmetic) -> None:
-        self._card = card
+        self._card, self._arithmetic = card, arithmetic
         self._tower = Tower(self._build, self._quantise, f'{card.digest} texts', arithmetic)
         # Every fast arithmetic serves alike, and a vocabulary is too costly to embed for each.
         self._vectors = VectorStore(f'{card.digest}_texts{"_exact" * (arithmetic.amp is False)}')
         self._tokens = VectorStore(f'{card.digest}_tokens')
+
+    @property
+    def exact(self) -> TextEncoder:
+        """The same in fp32, for class names. Rounding those moves whole clusters."""
+        return TextEncoder(self._card, self._arithmetic._replace(amp=False))
 
     def cached(self, texts: Sequence[str]) -> np.ndarray:
         """Return the (T, D) unit vectors of distinct texts, with zeros for any not embedded yet."""
@@ -111,7 +127,9 @@ class TextEncoder:
     def _quantise(self, network: Any) -> Any:
         import torch
 
-        from focus_mm.runtime.int8 import quantise_tables_
+        from focus_mm.runtime.int8 import quantise_if_harmless_, quantise_tables_
 
+        probes = torch.from_numpy(self._tokenizer(list(PROBE_TEXTS)))
+        quantise_if_harmless_(network, probes)
         quantise_tables_(network)
-        return torch.from_numpy(self._tokenizer(['a photo'] * TEXTS_AT_ONCE))
+        return probes

@@ -8,7 +8,7 @@ import numpy as np
 
 from focus_mm.engine.loading import load_pretrained, load_trained
 
-from .encoder import Arithmetic, Encoder, LabelledVectors
+from .encoder import Arithmetic, Encoder, Named
 from .pretrained import IMAGES_TO_CONVERT
 
 
@@ -27,7 +27,7 @@ class TrainedEncoder(Encoder):
         self._fingerprint = self._loaded.fingerprint
         if references := self._loaded.references:
             names = [references.classes[label] for label in references.labels]
-            self.examples = LabelledVectors(references.embeddings, names)
+            self.examples = Named(names, references.embeddings)
 
     @property
     def fingerprint(self) -> str:

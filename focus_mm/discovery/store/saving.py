@@ -17,7 +17,8 @@ from focus_mm.errors import InputError
 from focus_mm.utils.files import atomic_path
 
 from ..discovery import Discovery
-from ..records import Category, Images, Joint, Knowledge, Member, Named, path_from
+from ..encoders import Named
+from ..records import Category, Images, Joint, Knowledge, Member, path_from
 from .database import Database, from_blob, to_blob
 
 _DECISIONS = 'labels', 'confidence', 'holds', 'clusters'
