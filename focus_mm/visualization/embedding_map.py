@@ -38,7 +38,8 @@ def lay_out_map(embeddings: np.ndarray, labels: np.ndarray, to_pin: Sequence[int
     Args:
         embeddings: (N, D).
         labels: (N,) cluster of each image.
-        to_pin: Clusters to name on the map. Where two names would overlap, the earlier wins.
+        to_pin: Clusters to name on the map. Where two would overlap, the later one moves to
+            another of its images, or is left out.
     """
     sample = np.sort(sample_clusters(labels, MAX_POINTS))
     positions = place(embeddings, sample)
@@ -48,9 +49,11 @@ def lay_out_map(embeddings: np.ndarray, labels: np.ndarray, to_pin: Sequence[int
     pins: dict[int, np.ndarray] = {}
     for label in to_pin:
         if label in points and len(pins) < MAX_PINS:
-            centre = _central_point(points[label])
-            if all((abs(centre - other) >= _PIN_CLEARANCE).any() for other in pins.values()):
-                pins[label] = centre
+            spots = _central_first(points[label])
+            for other in pins.values():
+                spots = spots[(abs(spots - other) >= _PIN_CLEARANCE).any(axis=1)]
+            if len(spots):
+                pins[label] = spots[0]
     return EmbeddingMap(
         {label: cloud.tolist() for label, cloud in points.items()},
         {label: pin.tolist() for label, pin in pins.items()},
@@ -106,6 +109,6 @@ def _project(points: np.ndarray) -> np.ndarray:
     return (_MARGIN + (100 - 2 * _MARGIN) * layout)[np.searchsorted(distinct, copy_of)]
 
 
-def _central_point(cloud: np.ndarray) -> np.ndarray:
-    """Return the member nearest the median, which itself may lie between two islands."""
-    return cloud[np.linalg.norm(cloud - np.median(cloud, axis=0), axis=1).argmin()]
+def _central_first(cloud: np.ndarray) -> np.ndarray:
+    """Order the members by their distance from the median, which may lie between two islands."""
+    return cloud[np.linalg.norm(cloud - np.median(cloud, axis=0), axis=1).argsort(kind='stable')]

@@ -3,6 +3,7 @@
 import numpy as np
 from scipy.spatial.distance import cdist
 
+from focus_mm.visualization import embedding_map
 from focus_mm.visualization.embedding_map import lay_out_map, sample_clusters
 
 
@@ -26,6 +27,13 @@ def test_separate_clusters_stay_separate_and_carry_their_own_pin():
         others = layout.points[(label + 1) % 3]
         assert cdist(points, points).max() < cdist(points, others).min()
         assert 0 < np.min(points) < np.max(points) < 100
+
+
+def test_a_pin_without_room_moves_to_another_image_of_its_cluster(monkeypatch):
+    positions = np.array([[50.0, 50], [52, 50], [55, 50], [70, 50]])
+    monkeypatch.setattr(embedding_map, 'place', lambda *_: positions)
+    pins = lay_out_map(np.eye(4), np.array([0, 1, 1, 1]), to_pin=[0, 1]).pins
+    assert pins == {0: [50, 50], 1: [70, 50]}
 
 
 def test_of_two_pins_in_one_place_the_earlier_is_kept():
