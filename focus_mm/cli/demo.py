@@ -39,7 +39,7 @@ def run(args: argparse.Namespace) -> None:
         return json.loads((args.work_dir / name / 'results.json').read_bytes())['sketched']
 
     print('1/3 Drawing 5 kinds of printed pictogram (labelled), and sketches of 10 (unlabelled)')
-    write_pictograms(data_root)
+    write_pictograms(data_root, count=20)
     print('2/3 Training FoCUS on the printed ones, and scoring it on the sketches')
     frozen = score('frozen', None)
     cfg.work_dir = str(args.work_dir / 'trained')
