@@ -1,4 +1,4 @@
-"""Time the reader at ten times the usual sizes, and its refusals past the limits."""
+"""Time the reader on ordinary and huge inputs, and its refusals past the limits."""
 
 import os
 import sys
@@ -6,6 +6,7 @@ import tempfile
 from pathlib import Path
 
 from PIL import Image
+from pillow_heif import register_heif_opener
 from speed_commands import measure
 
 from focus_mm.datasets.folders import MAX_IMAGES
@@ -40,10 +41,13 @@ def add_names(folder: Path, numbers: range) -> None:
 
 
 def main() -> None:
+    register_heif_opener()
     with tempfile.TemporaryDirectory() as name:
         folder = Path(name)
         grain = Image.merge('RGB', [Image.effect_noise((1200, 1000), 40) for _ in range(3)])
         for file, size in (
+            ('12 megapixels.jpg', (4000, 3000)),
+            ('12 megapixels.heic', (4000, 3000)),
             ('120 megapixels.jpg', (12_000, 10_000)),
             ('120 megapixels.png', (12_000, 10_000)),
             ('270 megapixels.jpg', (18_000, 15_000)),
