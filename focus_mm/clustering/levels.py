@@ -4,6 +4,8 @@ With a few images of each class, families are the best separated groups, and a r
 separation alone would choose them and be sure of it.
 """
 
+from itertools import compress
+
 import numpy as np
 from scipy.optimize import linear_sum_assignment
 from scipy.special import logit, softmax
@@ -24,8 +26,9 @@ MARGIN, MARGIN_OF_ONE = 0.08, 0.25
 # Fewer images of one category fall into pairs and poses, just as the images of many do.
 FEWEST_TO_DOUBT_ONE = 50
 # A large class falls into tight poses, which pass for small classes but lie less far apart than the
-# classes do. So from this many images on, a finer level must keep this share of the apartness.
-FEWEST_TO_SHOW_POSES, KEPT_APARTNESS = 100, 0.85
+# classes do. So from this many images on, a finer level must keep a share of the apartness, which
+# rises with this power of how many times finer it is.
+FEWEST_TO_SHOW_POSES, KEPT_APARTNESS, FINER_POWER = 100, 0.8, 0.1
 LEAST_DISTANCE = 1e-3
 
 
@@ -94,9 +97,9 @@ class Levels:
     def _without_poses(self, favourite: np.ndarray) -> list[np.ndarray]:
         if len(favourite) < FEWEST_TO_SHOW_POSES:
             return self.partitions
-        bar = KEPT_APARTNESS * self._apartness(favourite).mean()
-        rated = zip(self.partitions, self.signs['apartness'], strict=True)
-        return [each for each, apart in rated if each.max() <= favourite.max() or apart >= bar]
+        finer = np.array([each.max() + 1 for each in self.partitions]) / (favourite.max() + 1)
+        bars = KEPT_APARTNESS * finer**FINER_POWER * self._apartness(favourite).mean()
+        return list(compress(self.partitions, (finer <= 1) | (self.signs['apartness'] >= bars)))
 
     def _agreement(self, labels: np.ndarray) -> np.ndarray:
         """Return each point's chance to be right, if one of the partitions is the truth."""
