@@ -25,6 +25,7 @@ from speed_data import make_data_root
 from focus_mm.datasets.folders import find_images
 from focus_mm.discovery.batches import compute
 from focus_mm.discovery.encoders import DEFAULT_ENCODERS, LIGHT_ENCODER, Arithmetic, open_encoder
+from focus_mm.discovery.encoders.pretrained import IMAGES_TO_CONVERT
 
 SCRIPT = sys.executable, Path(__file__).with_name('tuned_sorting.py')
 NUM_ADDED = 20
@@ -37,7 +38,7 @@ def encoders(args: argparse.Namespace, folder: Path) -> None:
     print('| Images a second | Tuned | Ours | Ratio |\n|---|---|---|---|')
     for name in (*DEFAULT_ENCODERS, 'vit_base_patch16_224.dino'):
         tuned, ours = TunedEncoder(name), open_encoder(name, Arithmetic())
-        ours.expect(len(files))
+        ours.expect(IMAGES_TO_CONVERT)
         rates = []
         for embed in (tuned, lambda some, ours=ours: list(compute(some, [ours], None, None))):
             embed(files[:16])
