@@ -19,6 +19,11 @@ from vectors import arrays_of, default_encoders
 from focus_mm.discovery.encoders import LIGHT_ENCODER
 
 
+def peer_scores(task: Task) -> dict[str, float]:
+    siglip = arrays_of(task, default_encoders()[:1]).embeddings
+    return {peer: 100 * is_matched(task.classes, fit(siglip)).mean() for peer, fit in PEERS.items()}
+
+
 def with_labels(sets: Sets) -> None:
     rows = {}
     for name in EIGHT:
@@ -49,7 +54,6 @@ def without_labels(sets: Sets) -> None:
             run(task, sets.work / 'run'),
             run(task, sets.work / 'run', '--backbone', LIGHT_ENCODER),
         )
-        siglip = arrays_of(task, default_encoders()[:1]).embeddings
         rows[name] = {
             'All': ours.all,
             'Error of K': ours.count_error,
@@ -57,9 +61,7 @@ def without_labels(sets: Sets) -> None:
             'Verdict': ours.verdict,
             'DINOv2 alone': light.all,
             'Its confidence less accuracy': light.overconfidence,
-        } | {
-            peer: 100 * is_matched(task.classes, fit(siglip)).mean() for peer, fit in PEERS.items()
-        }
+        } | peer_scores(task)
     print_table('No labels', rows)
 
 
@@ -156,22 +158,32 @@ def small_folders(sets: Sets) -> None:
 
 def long_tails(sets: Sets) -> None:
     def scores(task: Task) -> dict[str, float]:
-        ours, siglip = run(task, sets.work / 'run'), arrays_of(task, default_encoders()[:1])
+        ours = run(task, sets.work / 'run')
         return {
             'All': ours.all,
             'Error of K': ours.count_error,
             'Confidence less accuracy': ours.overconfidence,
-        } | {
-            peer: 100 * is_matched(task.classes, fit(siglip.embeddings)).mean()
-            for peer, fit in PEERS.items()
-        }
+        } | peer_scores(task)
 
     rows = {}
     for name in EIGHT:
-        whole = Task(name, {file: label for label, own in sets.files(name).items() for file in own})
+        whole = sets.whole(name)
         draws = [scores(whole.long_tailed(seed).some(300, seed)) for seed in range(10, 15)]
         rows[name] = {key: np.mean([each[key] for each in draws]) for key in draws[0]}
     print_table('Long tails, without labels', rows)
+
+
+def one_category(sets: Sets) -> None:
+    rows = {}
+    for name in EIGHT:
+        whole = sets.whole(name)
+        classes = [whole.only([label]) for label in list(sets.files(name))[:8]]
+        rows[name] = {}
+        for size in 15, 50, 200:
+            runs = [run(task.some(size, 1), sets.work / 'run') for task in classes]
+            are_one = [len(set(each.clusters)) == 1 for each in runs]
+            rows[name][f'Up to {size} images'] = 100 * np.mean(are_one)
+    print_table('Folders of one class that give one cluster', rows)
 
 
 def stability(sets: Sets) -> None:
@@ -195,6 +207,7 @@ SUITES = {
         all_known,
         small_folders,
         long_tails,
+        one_category,
         stability,
     )
 }

@@ -89,6 +89,9 @@ class Sets:
         folder = (self.work if name.startswith('Cars') else self.data) / SETS[name][0]
         return {label: find_images(each) for label, each in class_folders(folder).items()}
 
+    def whole(self, name: str) -> Task:
+        return Task(name, {file: label for label, own in self.files(name).items() for file in own})
+
     def task(self, name: str, known: float = 0, shots: int | None = None, seed: int = 0) -> Task:
         """Sample a set. Of the `known` share of its classes, a third or `shots` are labelled.
 

@@ -15,6 +15,7 @@ from .confidence import group_signs
 from .geometry import group_means, unit_rows
 from .graph import count_returns
 from .hierarchy import Hierarchy
+from .scores import silhouettes
 
 # Fewer images than the first have too few neighbours, and more than the second show their classes.
 FEWEST_POINTS, MOST_POINTS = 12, 500
@@ -25,6 +26,12 @@ LEAST_CHANCE = 0.005
 MARGIN, MARGIN_OF_ONE = 0.08, 0.25
 # Fewer images of one category fall into pairs and poses, just as the images of many do.
 FEWEST_TO_DOUBT_ONE = 50
+# Clusters of this mean size are more than poses, and may overrule a rating of one category.
+FEWEST_BEYOND_A_POSE = 8
+# Varied images are one category if no level reaches this silhouette. Images whose mean cosine
+# distance is less are of a field that the encoder hardly knows, where even classes are that faint.
+# Those whose distance is greater have too little in common.
+FAINT_SILHOUETTE, VARIED_CATEGORY = 0.16, (0.12, 0.55)
 # A large class falls into tight poses, which pass for small classes but lie less far apart than the
 # classes do. So from this many images on, a finer level must keep a share of the apartness, which
 # rises with this power of how many times finer it is.
@@ -46,7 +53,12 @@ class Levels:
         counts = np.unique(np.geomspace(1, MOST_CLUSTERS_PER_POINT * size, steps).round())
         self.partitions = [np.zeros(size, int), *map(hierarchy.partition, counts[1:].astype(int))]
         self._hierarchy, self._distances = hierarchy, _distances(points)
-        self._pairing = _pairing(points)
+        centred = unit_rows(points - points.mean(axis=0))
+        self._pairing = _pairing(centred)
+        is_varied = VARIED_CATEGORY[0] < self._distances.mean() < VARIED_CATEGORY[1]
+        self._is_one_varied_category = is_varied and all(
+            silhouettes(centred, labels).mean() < FAINT_SILHOUETTE for labels in self.partitions[1:]
+        )
         # It fades out towards the largest folders, so that one more image makes no jump.
         self._say = min(1, 2 * (1 - size / MOST_POINTS))
 
@@ -73,6 +85,8 @@ class Levels:
         """Return the partition that should get most images right: ``favourite``, if in doubt."""
         if not favourite.any() and len(favourite) < FEWEST_TO_DOUBT_ONE:
             return favourite
+        if self._is_one_varied_category:
+            return self.partitions[0] if favourite.any() else favourite
         rivals = [favourite, *self._without_poses(favourite)]
         expected = self._say * np.array([self._agreement(labels).mean() for labels in rivals])
         expected[0] += MARGIN if favourite.any() else MARGIN_OF_ONE
@@ -95,9 +109,12 @@ class Levels:
         )
 
     def _without_poses(self, favourite: np.ndarray) -> list[np.ndarray]:
+        counts = np.array([each.max() + 1 for each in self.partitions])
+        if not favourite.any():
+            return list(compress(self.partitions, FEWEST_BEYOND_A_POSE * counts <= len(favourite)))
         if len(favourite) < FEWEST_TO_SHOW_POSES:
             return self.partitions
-        finer = np.array([each.max() + 1 for each in self.partitions]) / (favourite.max() + 1)
+        finer = counts / (favourite.max() + 1)
         bars = KEPT_APARTNESS * finer**FINER_POWER * self._apartness(favourite).mean()
         return list(compress(self.partitions, (finer <= 1) | (self.signs['apartness'] >= bars)))
 
@@ -132,9 +149,9 @@ def _distances(points: np.ndarray) -> np.ndarray:
     return distances
 
 
-def _pairing(points: np.ndarray) -> float:
+def _pairing(centred: np.ndarray) -> float:
     """Rate how much nearer the first neighbour is than the third, as in classes of two or three."""
-    nearest = np.sort(_distances(unit_rows(points - points.mean(axis=0))), axis=1)
+    nearest = np.sort(_distances(centred), axis=1)
     return float(np.log(np.log(nearest[:, 3] / nearest[:, 1]).mean().clip(0.02, 1)))
 
 

@@ -15,9 +15,39 @@ def test_a_finer_level_wins_only_if_it_lies_as_far_apart(
     groups, subgroups = np.arange(4).repeat(40), np.arange(32).repeat(5)
     points = random.normal(size=(4, 64))[groups] + 0.4 * random.normal(size=(32, 64))[subgroups]
     points = unit_rows(points + within_subgroups * random.normal(size=points.shape))
-    # These odds are sure of about 32 clusters.
-    weights = dict(fineness=100 * np.log(32), fineness_squared=-50)
-    monkeypatch.setattr(odds, 'MEANT_LEVEL', odds.Odds(0, weights))
+    be_sure_of(32, monkeypatch)
     points = points.astype(np.float32)
     chosen = Levels(points, Hierarchy(points, None)).choose(groups)
     assert (chosen.max() > 20) == is_overruled
+
+
+def be_sure_of(count, monkeypatch):
+    weights = dict(fineness=100 * np.log(count), fineness_squared=-50)
+    monkeypatch.setattr(odds, 'MEANT_LEVEL', odds.Odds(0, weights))
+
+
+def cloud_of_poses(shared):
+    """200 points of one category, in 25 faint poses. `shared` is the weight of what all share."""
+    random = np.random.default_rng(0)
+    poses = random.normal(size=(25, 128)).repeat(8, axis=0)
+    common = shared * random.normal(size=128)
+    return unit_rows(common + 0.4 * poses + random.normal(size=poses.shape)).astype(np.float32)
+
+
+@pytest.mark.parametrize(('shared', 'is_one'), [(1.3, True), (0.3, False), (6, False)])
+def test_faint_clusters_are_one_category_only_if_it_is_of_a_usual_width(
+    shared, is_one, monkeypatch
+):
+    be_sure_of(25, monkeypatch)
+    points = cloud_of_poses(shared)
+    hierarchy = Hierarchy(points, None)
+    chosen = Levels(points, hierarchy).choose(hierarchy.partition(25))
+    assert (chosen.max() == 0) == is_one
+
+
+@pytest.mark.parametrize(('meant', 'counts'), [(5, {5}), (50, range(1, 26))])
+def test_only_large_clusters_overrule_one_category(meant, counts, monkeypatch):
+    points = cloud_of_poses(6)
+    be_sure_of(meant, monkeypatch)
+    chosen = Levels(points, Hierarchy(points, None)).choose(np.zeros(len(points), int))
+    assert chosen.max() + 1 in counts
