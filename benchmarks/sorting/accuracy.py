@@ -13,6 +13,7 @@ from itertools import permutations
 import numpy as np
 from commands import print_table, run
 from peers import PEERS
+from scipy.stats import sem
 from tasks import EIGHT, PACS, Sets, Task, is_matched, parse_arguments
 from vectors import arrays_of, default_encoders
 
@@ -186,15 +187,33 @@ def one_category(sets: Sets) -> None:
     print_table('Folders of one class that give one cluster', rows)
 
 
+def resampled(sets: Sets, name: str, *options: object) -> dict[str, np.ndarray]:
+    """Return All for ten resamples of 90% of a set's images, with and without labels."""
+    tasks = {'Labels': sets.task(name, 0.5), 'No labels': sets.task(name)}
+    scores = {}
+    for kind, task in tasks.items():
+        parts = (task.some(int(0.9 * len(task.truth)), seed) for seed in range(10))
+        scores[kind] = np.array([run(part, sets.work / 'run', *options).all for part in parts])
+    return scores
+
+
 def stability(sets: Sets) -> None:
-    rows = {}
-    for name in EIGHT:
-        rows[name] = {}
-        for kind, task in {'Labels': sets.task(name, 0.5), 'No labels': sets.task(name)}.items():
-            parts = (task.some(int(0.9 * len(task.truth)), seed) for seed in range(10))
-            scores = [run(part, sets.work / 'run').all for part in parts]
-            rows[name] |= {f'{kind}: deviation': np.std(scores), f'{kind}: range': np.ptp(scores)}
+    rows = {name: {} for name in EIGHT}
+    for name, row in rows.items():
+        for kind, scores in resampled(sets, name).items():
+            row |= {f'{kind}: deviation': np.std(scores), f'{kind}: range': np.ptp(scores)}
     print_table('All over ten resamples of 90%', rows)
+
+
+def precision(sets: Sets) -> None:
+    rows = {name: {} for name in EIGHT}
+    for name, row in rows.items():
+        exact = resampled(sets, name, '--no-amp')
+        for kind, scores in resampled(sets, name).items():
+            change = scores - exact[kind]
+            row |= {f'{kind}: fp32': exact[kind].mean(), f'{kind}: change': change.mean()}
+            row[f'{kind}: its standard error'] = sem(change)
+    print_table('What 8 bits change in All, over ten resamples of 90%', rows)
 
 
 SUITES = {
@@ -209,6 +228,7 @@ SUITES = {
         long_tails,
         one_category,
         stability,
+        precision,
     )
 }
 
