@@ -1,6 +1,7 @@
 Import:
   - configs/focus/metafile.yml
   - configs/focus_plus/metafile.yml
+  - configs/tether/metafile.yml
   - configs/vit/metafile.yml
   - configs/gcd/metafile.yml
   - configs/simgcd/metafile.yml

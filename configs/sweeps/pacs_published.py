@@ -17,6 +17,10 @@ test_options = {
     'test_dataloader.dataset.pipeline': [dict(type='focus_mm.RandomCropViews')],
     'test_evaluator.protocols': protocols,
 }
+_ours = {
+    'train_cfg.max_epochs': 30,
+    'default_hooks.checkpoint': dict(interval=3, max_keep_ckpts=-1),
+}
 rows = {
     'Frozen': dict(config='vit_vitb16_cars_real'),
     'Cross-entropy': dict(
@@ -25,11 +29,6 @@ rows = {
     'GCD': dict(config='gcd_vitb16_cars_real', paper={'PACS': (52.28, 62.20, 38.39)}),
     'FoCUS': dict(config='focus_vitb16_cars_real', paper={'PACS': (73.69, 76.15, 70.96)}),
     'FoCUS, z': dict(config='focus_vitb16_cars_real', test_options={'model.feature': 'z'}),
-    'FoCUS+': dict(
-        config='focus_plus_vitb16_cars_real',
-        options={
-            'train_cfg.max_epochs': 30,
-            'default_hooks.checkpoint': dict(interval=3, max_keep_ckpts=-1),
-        },
-    ),
+    'FoCUS+': dict(config='focus_plus_vitb16_cars_real', options=_ours),
+    'Tether': dict(config='tether_vitb16_cars_real', options=_ours),
 }

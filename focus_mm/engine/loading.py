@@ -13,6 +13,7 @@ from mmengine.registry import DefaultScope
 from torch import Tensor
 
 from focus_mm.datasets.images import Levels
+from focus_mm.datasets.views import CenterView
 from focus_mm.errors import InputError
 from focus_mm.models import CategoryDiscoverer
 from focus_mm.models.backbones import backbone_config
@@ -115,18 +116,24 @@ def load_pretrained(name: str, device: Device = None, amp: bool | None = None) -
         device: As in ``load_trained``.
         amp: The same.
     """
-    device = choose_device(device)
-    if name.endswith('.py') or name in shipped_configs():
-        cfg = load_config(name)
-        completion.share_settings(cfg)
-        completion.keep_backbone_only(cfg)
-        # This refuses a config that names no weights.
-        completion.pretrained_name(cfg.model.backbone)
-        settings, pipeline = cfg.model, cfg.test_dataloader.dataset.pipeline
-    else:
-        settings = dict(type='focus_mm.CategoryDiscoverer', backbone=backbone_config(name))
-        pipeline = [dict(type='focus_mm.CenterView')]
-    return LoadedModel(_placed(MODELS.build(settings), device, amp), Compose(pipeline))
+    if not (name.endswith('.py') or name in shipped_configs()):
+        return load_backbone(backbone_config(name), device, amp)
+    device, cfg = choose_device(device), load_config(name)
+    completion.share_settings(cfg)
+    completion.keep_backbone_only(cfg)
+    # This refuses a config that names no weights.
+    completion.pretrained_name(cfg.model.backbone)
+    pipeline = Compose(cfg.test_dataloader.dataset.pipeline)
+    return LoadedModel(_placed(MODELS.build(cfg.model), device, amp), pipeline)
+
+
+def load_backbone(
+    backbone: Mapping[str, Any], device: Device, amp: bool | str | None
+) -> LoadedModel:
+    """Do the same for a backbone's config, which then sees the central crop of an image."""
+    device, model = choose_device(device), CategoryDiscoverer(dict(backbone))
+    pipeline = Compose([CenterView(model.backbone.img_size[0])])
+    return LoadedModel(_placed(model, device, amp), pipeline)
 
 
 def trusted_settings(
@@ -170,7 +177,7 @@ def _without_scopes(value: Any) -> Any:
     return type(value)(map(_without_scopes, value)) if isinstance(value, list | tuple) else value
 
 
-def _placed(model: Any, device: torch.device, amp: bool | None) -> CategoryDiscoverer:
+def _placed(model: Any, device: torch.device, amp: bool | str | None) -> CategoryDiscoverer:
     model.to(device).eval()
     model.amp = 'fast' if amp is None else amp
     return model

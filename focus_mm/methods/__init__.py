@@ -1,4 +1,4 @@
-"""The published methods beside FoCUS. Configs name them; no other code does."""
+"""The methods beside FoCUS. Configs name them; no other code does."""
 
 from focus_mm import models  # noqa: F401 (first, since it mends mmpretrain's import)
 
@@ -14,6 +14,7 @@ from .infosieve import InfoSieveHead
 from .palgcd import PALGCDHead, TwoStageHook
 from .selex import SelExHead
 from .simgcd import SimGCDHead
+from .tether import TeacherHook, TetherHead
 
 __all__ = [
     'CDADHead',
@@ -28,6 +29,8 @@ __all__ = [
     'RestartingCosineLR',
     'SelExHead',
     'SimGCDHead',
+    'TeacherHook',
+    'TetherHead',
     'TwoStageHook',
     'cfsg',
     'regularisers',

@@ -23,7 +23,9 @@ BACKBONES = dict(
     vitb14='vit_base_patch14_dinov2.lvd142m',
 )
 
-TIMM_BACKBONES = dict(r18='resnet18.a1_in1k', r50='resnet50.tv_in1k')
+TIMM_BACKBONES = dict(
+    r18='resnet18.a1_in1k', r50='resnet50.tv_in1k', siglip2='vit_base_patch16_siglip_224'
+)
 
 
 @pytest.mark.parametrize('name', shipped_configs())

@@ -30,6 +30,8 @@ METHODS = dict(
     palgcd={},
     cdad=NARROW,
     hypcd={'model.head.hidden_channels': 32},
+    # Random weights are a misleading teacher.
+    tether={'model.head.loss_weights.tether': 0.1},
 )
 NECKS = 'focus_mm.ClsNeck', 'focus_mm.APLNeck', 'focus_mm.DCPDNeck'
 # One of two processes, which train each config in a folder and save the state that they end with.
@@ -113,11 +115,11 @@ def test_cms_is_scored_by_its_own_inference(tmp_path, method_config, learning):
 
 
 def test_two_processes_agree_on_a_methods_state(tmp_path, method_config):
-    stateful = 'cms', 'selex', 'hidisc', 'dg2cd', 'palgcd', 'cdad'
+    stateful = 'cms', 'selex', 'hidisc', 'dg2cd', 'palgcd', 'cdad', 'tether'
     for method in stateful:
         options = {
             'train_dataloader.batch_size': 4,
-            'train_dataloader.dataset.unlabelled': method in ('palgcd', 'cdad'),
+            'train_dataloader.dataset.unlabelled': method in ('palgcd', 'cdad', 'tether'),
         }
         cfg = method_config(method, tmp_path / method, options)
         cfg.dump(tmp_path / f'{method}.py')

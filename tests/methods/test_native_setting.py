@@ -15,6 +15,8 @@ METHODS = dict(
     hypcd={'model.head.hidden_channels': 32},
     palgcd={},
     cdad_target={'model.head.width': 64},
+    # Random weights are a misleading teacher.
+    tether_target={'model.head': dict(teacher=None, loss_weights=dict(tether=0.1))},
 )
 
 
