@@ -53,7 +53,7 @@ def kill_once(config: Path, work_dir: Path, in_mid_write: bool) -> bool:
 
 
 def write_config(folder: Path, epochs: int) -> Path:
-    write_pictograms(folder / 'pictograms')
+    write_pictograms(folder / 'pictograms', count=40)
     data = dict(data_root=str(folder / 'pictograms'), source='printed', benchmark=None)
     cfg = load_config('focus_vitb16_cars_real')
     cfg.model.backbone.update(arch=ARCH, img_size=32, patch_size=8, pretrained=None)

@@ -14,7 +14,7 @@ KNOWN = dict(aeroplane='✈', anchor='⚓', scissors='✂', telephone='☎', umb
 NOVEL = dict(cat='🐱', cup='☕', gear='⚙', horse='♞', snowflake='❄')
 
 
-def write_pictograms(data_root: Path, count: int = 40) -> None:
+def write_pictograms(data_root: Path, count: int) -> None:
     """Write the known classes to ``printed``, and all to ``sketched``, with ``count`` of each.
 
     The shapes are those of the font DejaVu Sans, which ships with matplotlib.
