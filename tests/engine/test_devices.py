@@ -14,6 +14,7 @@ from focus_mm.cli import main
 from focus_mm.engine.checkpoints import read_checkpoint
 from focus_mm.engine.config.completion import without_pretrained
 from focus_mm.engine.config.files import shipped_configs
+from focus_mm.methods.tether.lesson import Lesson
 from focus_mm.models.augmentation import SUITES
 from focus_mm.models.heads import Batch
 from focus_mm.registry import MODELS
@@ -86,6 +87,8 @@ def test_a_model_keeps_to_a_fake_cuda_device(case):
     if hasattr(head, 'read_source'):
         source = Batch(torch.randn(196, 2, 16), torch.randn(196, 2, 256), torch.arange(196) % 98)
         head.read_source(source._replace(feature=source.feature.detach()))
+    if hasattr(head, 'lesson'):
+        head.lesson = Lesson(torch.eye(24), torch.arange(24) % 4, torch.zeros(24))
     pixels = torch.zeros(24, views, 3, 32, 32, dtype=torch.uint8)
     labels = [
         DataSample(metainfo=dict(domain='real', sample_idx=row)).set_gt_label(row % 4)

@@ -124,6 +124,8 @@ def test_the_registry_builds_a_shipped_model(name):
     settings = without_pretrained(apis.load_config(name).model)
     if 'arch' in settings['backbone']:
         settings['backbone']['arch'] = TINY_VIT
+    elif 'siglip2' in name:
+        settings['backbone']['model_args'] = dict(embed_dim=48, depth=2)
     elif name != 'cfsg_r50_cub_paintings_photo':
         settings['backbone']['model_name'] = 'test_resnet'
     if str((settings.get('head') or {}).get('type')).endswith(WIDE_HEADS):
