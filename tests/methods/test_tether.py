@@ -71,3 +71,12 @@ def test_a_teacher_alone_teaches_what_only_it_can_see(
 
     assert accuracy(None) < 65
     assert accuracy(str(tmp_path / 'teacher.safetensors')) > 90
+
+
+@pytest.mark.parametrize(
+    ('options', 'cause'),
+    [({'model.backbone.pretrained': None}, 'no weights'), ({'model.head.teacher': 'vti'}, 'vti')],
+)
+def test_a_teacher_without_weights_is_refused(tmp_path, make_config, options, cause):
+    with pytest.raises(InputError, match=cause):
+        apis.train(make_config(tmp_path, options, 'tether_vitb16_cars_real'))

@@ -13,6 +13,7 @@ from torch.utils.data import DataLoader
 from tqdm import tqdm
 
 from focus_mm.datasets.view_dataset import Record
+from focus_mm.engine.config.completion import pretrained_name
 from focus_mm.engine.hooks.unwrap import bare_model
 from focus_mm.engine.loading import LoadedModel, load_backbone
 from focus_mm.models.backbones import backbone_config
@@ -27,6 +28,9 @@ _IMAGES_PER_BATCH = 32
 @HOOKS.register_module()
 class TeacherHook(Hook):
     """Before training, give the head its ``lesson``. A resumed run prepares the same one again."""
+
+    # After FastPrefixHook, and before a bank is filled, so that a wrong teacher is refused at once.
+    priority = 'ABOVE_NORMAL'
 
     def before_train(self, runner: Runner) -> None:
         loader = runner.train_dataloader
@@ -47,6 +51,8 @@ def _load_teacher(runner: Runner) -> LoadedModel:
     model = bare_model(runner)
     name = model.head.teacher
     backbone = backbone_config(name) if name else runner.cfg.model.backbone
+    # This refuses a backbone without weights, which would teach noise.
+    pretrained_name(backbone)
     teacher = load_backbone(backbone, model.backbone.device, model.amp)
     if model.backbone.stand_in:
         teacher.speed_up(may_convert=True)
