@@ -42,7 +42,7 @@ def weights(path):
 
 
 @pytest.fixture
-def shrunk(tmp_path, data_root):
+def shrunk(tmp_path, data_root, tiny_weights):
     """Return the options that put a shipped config on a tiny backbone and the discs."""
     (tmp_path / 'tree.csv').write_text('blue,cool\ngreen,cool\nred,warm\nyellow,warm\n')
 
@@ -65,6 +65,8 @@ def shrunk(tmp_path, data_root):
             changes[f'{stage}_dataloader.num_workers'] = 0
         if cfg.model.head.type.endswith(WIDE_HEADS):
             changes['model.head.width'] = 32
+        if cfg.model.head.type.endswith('TetherHead'):
+            changes['model.head.teacher'] = tiny_weights
         if 'arch' in cfg.model.backbone:
             changes['test_evaluator.protocols'] = changes['val_evaluator.protocols'] = 'kmeans'
         return changes
