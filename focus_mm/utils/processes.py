@@ -39,6 +39,14 @@ def from_all_processes[Item](value: Item) -> list[Item]:
     return values
 
 
+def own_stretch[Item](items: Sequence[Item]) -> Sequence[Item]:
+    """Return this process's part of ``items``. Joined by rank, the parts keep their order."""
+    if not distributed.is_initialized():
+        return items
+    rank, count = distributed.get_rank(), distributed.get_world_size()
+    return items[len(items) * rank // count : len(items) * (rank + 1) // count]
+
+
 def share_in_folder[Item](items: Sequence[Item], folder: Path) -> Sequence[Item]:
     """Deal ``items`` out among the processes that see this same ``folder``.
 

@@ -13,6 +13,7 @@ from focus_mm.datasets import Draw
 from focus_mm.models.heads import Batch
 from focus_mm.models.labels import labels_on
 from focus_mm.registry import HOOKS
+from focus_mm.utils.processes import own_stretch
 
 from .unwrap import bare_model
 
@@ -40,11 +41,10 @@ def embed_draws(runner: Runner, draws: Sequence[Draw]) -> Batch:
     The processes share the work, and all get the result.
     """
     model, loader = bare_model(runner), runner.train_dataloader
-    start, end = (len(draws) * rank // runner.world_size for rank in (runner.rank, runner.rank + 1))
     batches = DataLoader(
         loader.dataset,
         batch_size=loader.batch_size,
-        sampler=draws[start:end],
+        sampler=own_stretch(draws),
         num_workers=loader.num_workers,
         collate_fn=default_collate,
     )

@@ -18,7 +18,7 @@ from focus_mm.engine.hooks.unwrap import bare_model
 from focus_mm.engine.loading import LoadedModel, load_backbone
 from focus_mm.models.backbones import backbone_config
 from focus_mm.registry import HOOKS
-from focus_mm.utils.processes import from_all_processes, on_first_process
+from focus_mm.utils.processes import from_all_processes, on_first_process, own_stretch
 
 from .lesson import Lesson, prepare_lesson
 
@@ -35,8 +35,7 @@ class TeacherHook(Hook):
     def before_train(self, runner: Runner) -> None:
         loader = runner.train_dataloader
         records = [loader.dataset.get_data_info(index) for index in range(len(loader.dataset))]
-        start, end = (len(records) * (runner.rank + step) // runner.world_size for step in (0, 1))
-        own = _embed(_load_teacher(runner), records[start:end], loader.num_workers)
+        own = _embed(_load_teacher(runner), own_stretch(records), loader.num_workers)
         vectors = np.concatenate([batch for share in from_all_processes(own) for batch in share])
         labels = np.array([record['gt_label'] for record in records])
         domains = np.unique([record['domain'] for record in records], return_inverse=True)[1]
