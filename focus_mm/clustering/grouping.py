@@ -6,25 +6,19 @@ import numpy as np
 
 from .borders import redraw_borders
 from .count import FEWEST_CLUSTERS, most_clusters, other_levels, search_count
-from .geometry import spread_rows, unit_rows
 from .graph import count_pockets
 from .hierarchy import Hierarchy, choose_width
 from .inputs import Examples
 from .layout import Layout
 from .levels import FEWEST_POINTS, MOST_POINTS, Levels
+from .one_category import WIDEST_CATEGORY, is_chance, is_one_large_category, mean_distance
 from .repairs import join_pieces, join_twins, part_strangers
 from .results import CountSearch
 from .sample import Sample
-from .scores import silhouettes
 from .space import class_space
 
 # Counts whose cuts are refined before one is chosen. In a large sample, that changes little.
 NUM_FINALISTS, POINTS_FOR_FINALISTS = 10, 15_000
-# Clusters of N points from one cloud reach a silhouette of about this, divided by the root of N.
-CHANCE_SILHOUETTE = 1.6
-MAX_CHANCE_SILHOUETTE, LARGE_FOLDER = 0.25, 150
-# The mean cosine distance beyond which images are too unlike to be one category.
-WIDEST_CATEGORY = 0.35
 
 
 @dataclass(frozen=True, eq=False)
@@ -57,7 +51,7 @@ def group(
     """
     size = len(points)
     if num_clusters is None and size <= FEWEST_CLUSTERS:
-        count = size if _mean_distance(points) > WIDEST_CATEGORY else 1
+        count = size if mean_distance(points) > WIDEST_CATEGORY else 1
         search = CountSearch((count,), (0.0,), 'Too few distinct images to compare', True)
         return Grouping(np.arange(size) % count, Layout(points), search)
     if num_clusters is not None and not 1 < num_clusters < size:
@@ -86,10 +80,10 @@ def choose_count(
     labels = max(finalists, key=lambda labels: scores[labels.max() + 1])
     count = int(labels.max()) + 1
     layout, others = hierarchy.scale_for(count).layout, other_levels(scores, count)
-    is_chance = _is_chance(points, labels)
-    if is_chance and _mean_distance(points) < WIDEST_CATEGORY:
+    is_one_cloud = is_chance(points, labels)
+    if is_one_cloud and mean_distance(points) < WIDEST_CATEGORY:
         labels, others = np.zeros(size, int), (count,)
-    elif is_chance and are_bursts:
+    elif is_one_cloud and are_bursts:
         labels, others = np.arange(size), (count,)
     else:
         plain = hierarchy.start(points)
@@ -106,10 +100,13 @@ def choose_count(
 def at_likeliest_level(
     rated: Grouping, points: np.ndarray, hierarchy: Hierarchy | None = None
 ) -> Grouping:
-    """Weigh a small folder's clusters against its other levels, in a hierarchy without examples."""
+    """Weigh the clusters against the folder's other levels, in a hierarchy without examples."""
     is_each_a_category = rated.labels.max() + 1 == len(points)
-    if is_each_a_category or not FEWEST_POINTS <= len(points) < MOST_POINTS:
+    if is_each_a_category or len(points) < FEWEST_POINTS:
         return rated
+    if len(points) >= MOST_POINTS:
+        is_one = rated.labels.any() and is_one_large_category(points, rated.labels, hierarchy)
+        return _as_one_category(rated) if is_one else rated
     hierarchy = hierarchy or Hierarchy(points, None)
     levels = Levels(points, hierarchy)
     labels = levels.choose(rated.labels)
@@ -138,15 +135,7 @@ def regroup(sample: Sample, clusters: np.ndarray, layout: Layout | None = None) 
     return Grouping(labels, layout, None)
 
 
-def _is_chance(points: np.ndarray, labels: np.ndarray) -> bool:
-    """Tell whether the clusters are no more distinct than those of a single cloud would be."""
-    centred = unit_rows(points - points.mean(axis=0))
-    silhouette = silhouettes(centred, labels, spread_rows(len(points), 3000)).mean()
-    chance = min(CHANCE_SILHOUETTE / np.sqrt(len(points)), MAX_CHANCE_SILHOUETTE)
-    # In a large folder even faint clusters are of use, and one cluster is of none.
-    chance *= min(1, np.sqrt(LARGE_FOLDER / len(points)))
-    return bool(silhouette < chance)
-
-
-def _mean_distance(points: np.ndarray) -> float:
-    return float(points.var(axis=0).sum()) * len(points) / max(len(points) - 1, 1)
+def _as_one_category(rated: Grouping) -> Grouping:
+    others = (int(rated.labels.max()) + 1,)
+    search = rated.search and replace(rated.search, on_bound=True, alternatives=others)
+    return Grouping(np.zeros_like(rated.labels), rated.layout, search)

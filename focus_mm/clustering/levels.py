@@ -15,7 +15,7 @@ from .confidence import group_signs
 from .geometry import group_means, unit_rows
 from .graph import count_returns
 from .hierarchy import Hierarchy
-from .scores import silhouettes
+from .one_category import is_one_varied_category
 
 # Fewer images than the first have too few neighbours, and more than the second show their classes.
 FEWEST_POINTS, MOST_POINTS = 12, 500
@@ -28,10 +28,6 @@ MARGIN, MARGIN_OF_ONE = 0.08, 0.25
 FEWEST_TO_DOUBT_ONE = 50
 # Clusters of this mean size are more than poses, and may overrule a rating of one category.
 FEWEST_BEYOND_A_POSE = 8
-# Varied images are one category if no level reaches this silhouette. Images whose mean cosine
-# distance is less are of a field that the encoder hardly knows, where even classes are that faint.
-# Those whose distance is greater have too little in common.
-FAINT_SILHOUETTE, VARIED_CATEGORY = 0.16, (0.12, 0.55)
 # A large class falls into tight poses, which pass for small classes but lie less far apart than the
 # classes do. So from this many images on, a finer level must keep a share of the apartness, which
 # rises with this power of how many times finer it is.
@@ -53,12 +49,8 @@ class Levels:
         counts = np.unique(np.geomspace(1, MOST_CLUSTERS_PER_POINT * size, steps).round())
         self.partitions = [np.zeros(size, int), *map(hierarchy.partition, counts[1:].astype(int))]
         self._hierarchy, self._distances = hierarchy, _distances(points)
-        centred = unit_rows(points - points.mean(axis=0))
-        self._pairing = _pairing(centred)
-        is_varied = VARIED_CATEGORY[0] < self._distances.mean() < VARIED_CATEGORY[1]
-        self._is_one_varied_category = is_varied and all(
-            silhouettes(centred, labels).mean() < FAINT_SILHOUETTE for labels in self.partitions[1:]
-        )
+        self._pairing = _pairing(unit_rows(points - points.mean(axis=0)))
+        self._is_one_varied_category = is_one_varied_category(points, self.partitions[1:])
         # It fades out towards the largest folders, so that one more image makes no jump.
         self._say = min(1, 2 * (1 - size / MOST_POINTS))
 
