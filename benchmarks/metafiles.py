@@ -13,7 +13,7 @@ from focus_mm.engine.config.files import CONFIG_ROOT, shipped_configs
 from focus_mm.sweeps import Sweep, load_sweep
 
 
-def measured_row(sweep: Sweep, row: str, means: list[dict[str, str]]) -> dict:
+def measured_row(sweep: Sweep, row: str, means: list[dict[str, str]], options: str) -> dict:
     first = means[0]
     result = {
         'Task': 'Generalized Category Discovery',
@@ -26,7 +26,7 @@ def measured_row(sweep: Sweep, row: str, means: list[dict[str, str]]) -> dict:
         },
     }
     metadata = {
-        'Measured by': f"focus-mm benchmark {sweep.name} --rows '{row}'",
+        'Measured by': f"focus-mm benchmark {sweep.name} --rows '{row}' {options}".strip(),
         'Setting': ' '.join(sweep.notes),
         'Seeds': int(first['seeds'].split()[0]),
     }
@@ -36,7 +36,9 @@ def measured_row(sweep: Sweep, row: str, means: list[dict[str, str]]) -> dict:
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument('table', type=Path, help="the sweep's cpu_methods.csv")
-    with parser.parse_args().table.open(newline='', encoding='utf-8') as file:
+    parser.add_argument('--options', default='', help='those that the sweep was run with')
+    args = parser.parse_args()
+    with args.table.open(newline='', encoding='utf-8') as file:
         means = [
             line
             for line in csv.DictReader(file)
@@ -58,7 +60,7 @@ def main() -> None:
             # The first row of a config is the method itself; later ones are variants.
             row = next((row for row, each in sweep.rows.items() if each.config == name), '')
             if own := [line for line in means if line['row'] == row]:
-                models.append(measured_row(sweep, row, own) | place)
+                models.append(measured_row(sweep, row, own, args.options) | place)
         content = dict(Collections=collections, Models=models)
         metafile.write_text(yaml.safe_dump(content, sort_keys=False, width=100))
 

@@ -210,6 +210,10 @@ class FocusRunner(Runner):
         dtype = autocast_dtype(self.device, amp is True) if amp else torch.float32
         file, seed = Path(self.cfg.work_dir, file_name), self._randomness_cfg.get('seed') or 0
         facts = dict(weights=weights, precision='fast' if amp == 'fast' else _PRECISIONS[dtype])
+        model = self.trained['model'] if self.trained and weights != 'this run' else self.cfg.model
+        # Such a result owes more to that network than to its own backbone.
+        if teacher := (model.get('head') or {}).get('teacher'):
+            facts['teacher'] = str(teacher)
         for metric in loop.evaluator.metrics:
             if isinstance(metric, DomainMetric):
                 metric.join_run(file, seed, self.cfg.model, **facts)

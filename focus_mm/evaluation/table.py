@@ -15,7 +15,7 @@ _COLUMNS = dict(
 def format_results(results: dict[str, Any]) -> str:
     """Lay out ``results.json`` as a table, under a line that says what was scored."""
     meta = results['meta']
-    notes = [f'Weights: {meta["weights"]}.'] if 'weights' in meta else []
+    notes = [f'{key.title()}: {meta[key]}.' for key in ('weights', 'teacher') if key in meta]
     notes += [f'Marks: {", ".join(meta["marks"])}.'] if meta['marks'] else []
     notes += [f'{name}: {three}.' for name, three in meta.get('part_weights', {}).items()]
     domains = {name: scores for name, scores in results.items() if name != 'meta'}

@@ -1,3 +1,5 @@
+import json
+
 import pytest
 import torch
 from safetensors.torch import load_file, save_file
@@ -67,7 +69,13 @@ def test_a_teacher_alone_teaches_what_only_it_can_see(
         head = {'model.head': dict(teacher=teacher, loss_weights=dict(supcon=0))}
         work = tmp_path / str(bool(teacher))
         cfg = make_config(work, learning | head, 'tether_target_vitb16_cars_real')
-        return apis.test(cfg, apis.train(cfg))['clustering/night/kmeans/all']
+        checkpoint = apis.train(cfg)
+        # The results name the teacher of the checkpoint, whichever the config has.
+        scores = apis.test(
+            make_config(work, learning, 'tether_target_vitb16_cars_real'), checkpoint
+        )
+        assert json.loads((work / 'results.json').read_bytes())['meta'].get('teacher') == teacher
+        return scores['clustering/night/kmeans/all']
 
     assert accuracy(None) < 65
     assert accuracy(str(tmp_path / 'teacher.safetensors')) > 90
