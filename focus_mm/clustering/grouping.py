@@ -11,7 +11,7 @@ from .hierarchy import Hierarchy, choose_width
 from .inputs import Examples
 from .layout import Layout
 from .levels import FEWEST_POINTS, MOST_POINTS, Levels
-from .one_category import WIDEST_CATEGORY, is_chance, is_one_large_category, mean_distance
+from .one_category import WIDEST_CATEGORY, is_chance, mean_distance
 from .repairs import join_pieces, join_twins, part_strangers
 from .results import CountSearch
 from .sample import Sample
@@ -98,18 +98,21 @@ def choose_count(
 
 
 def at_likeliest_level(
-    rated: Grouping, points: np.ndarray, hierarchy: Hierarchy | None = None
+    rated: Grouping,
+    points: np.ndarray,
+    hierarchy: Hierarchy | None = None,
+    expects_many: bool = False,
 ) -> Grouping:
-    """Weigh the clusters against the folder's other levels, in a hierarchy without examples."""
+    """Weigh a small folder's clusters against its other levels, in a hierarchy without examples.
+
+    If the caller ``expects_many`` categories, faint clusters are not taken for a single one.
+    """
     is_each_a_category = rated.labels.max() + 1 == len(points)
-    if is_each_a_category or len(points) < FEWEST_POINTS:
+    if is_each_a_category or not FEWEST_POINTS <= len(points) < MOST_POINTS:
         return rated
-    if len(points) >= MOST_POINTS:
-        is_one = rated.labels.any() and is_one_large_category(points, rated.labels, hierarchy)
-        return _as_one_category(rated) if is_one else rated
     hierarchy = hierarchy or Hierarchy(points, None)
     levels = Levels(points, hierarchy)
-    labels = levels.choose(rated.labels)
+    labels = levels.choose(rated.labels, expects_many)
     layout, search = rated.layout, rated.search
     if search and labels is not rated.labels:
         count = int(labels.max()) + 1
@@ -133,9 +136,3 @@ def regroup(sample: Sample, clusters: np.ndarray, layout: Layout | None = None) 
         space = class_space(sample.points, Examples(sample.points, labels, names), width)
         layout = Layout(sample.points, space)
     return Grouping(labels, layout, None)
-
-
-def _as_one_category(rated: Grouping) -> Grouping:
-    others = (int(rated.labels.max()) + 1,)
-    search = rated.search and replace(rated.search, on_bound=True, alternatives=others)
-    return Grouping(np.zeros_like(rated.labels), rated.layout, search)

@@ -73,11 +73,11 @@ class Levels:
             one_by_pockets=is_one * pockets,
         )
 
-    def choose(self, favourite: np.ndarray) -> np.ndarray:
+    def choose(self, favourite: np.ndarray, expects_many: bool = False) -> np.ndarray:
         """Return the partition that should get most images right: ``favourite``, if in doubt."""
         if not favourite.any() and len(favourite) < FEWEST_TO_DOUBT_ONE:
             return favourite
-        if self._is_one_varied_category:
+        if self._is_one_varied_category and not expects_many:
             return self.partitions[0] if favourite.any() else favourite
         rivals = [favourite, *self._without_poses(favourite)]
         expected = self._say * np.array([self._agreement(labels).mean() for labels in rivals])

@@ -1,13 +1,11 @@
 """Tell whether images are all of one category, which no rating of clusters can say."""
 
 from collections.abc import Iterable
-from itertools import chain
 
 import numpy as np
 
-from .count import FEWEST_CLUSTERS, most_clusters
 from .geometry import spread_rows, unit_rows
-from .hierarchy import MAX_JUDGED_ROWS, Hierarchy
+from .hierarchy import MAX_JUDGED_ROWS
 from .scores import silhouettes
 
 # Clusters of N points from one cloud reach a silhouette of about this, divided by the root of N.
@@ -19,8 +17,6 @@ WIDEST_CATEGORY = 0.35
 # distance is less are of a field that the encoder hardly knows, where even classes are that faint.
 # Those whose distance is greater have too little in common.
 FAINT_SILHOUETTE, VARIED_CATEGORY = 0.16, (0.12, 0.55)
-# So many counts stand for all the levels of a large folder.
-NUM_LEVELS = 14
 
 
 def mean_distance(points: np.ndarray) -> float:
@@ -37,24 +33,12 @@ def is_chance(points: np.ndarray, labels: np.ndarray) -> bool:
 
 
 def is_one_varied_category(points: np.ndarray, partitions: Iterable[np.ndarray]) -> bool:
-    """Tell whether all the ``partitions`` are as faint as the poses of one category."""
+    """Tell whether all the ``partitions`` are as faint as the poses of one category.
+
+    Many classes that the encoder cannot tell apart pass too, so this suits only a small folder.
+    """
     is_varied = VARIED_CATEGORY[0] < points.var(axis=0).sum() < VARIED_CATEGORY[1]
     return bool(is_varied) and _are_below(FAINT_SILHOUETTE, points, partitions)
-
-
-def is_one_large_category(
-    points: np.ndarray, labels: np.ndarray, hierarchy: Hierarchy | None
-) -> bool:
-    """Make the same test of many points, whose best clusters are ``labels``."""
-
-    def other_levels() -> Iterable[np.ndarray]:
-        # They are costly, and the best clusters nearly always settle the question.
-        counts = np.geomspace(FEWEST_CLUSTERS, most_clusters(len(points)), NUM_LEVELS)
-        yield from map((hierarchy or Hierarchy(points, None)).partition, counts.astype(int))
-
-    # A large collection of unrelated scenes is faint at every level too.
-    is_narrow = mean_distance(points) < WIDEST_CATEGORY
-    return is_narrow and is_one_varied_category(points, chain([labels], other_levels()))
 
 
 def _are_below(silhouette: float, points: np.ndarray, partitions: Iterable[np.ndarray]) -> bool:

@@ -118,7 +118,9 @@ def sort_images(
     are_few = known is not None and earlier is None and len(names) <= FEW_CLASSES
     is_much_novel = evidence is not None and (evidence.known < 0).mean() > MUCH_IS_NOVEL
     if examples and grouping.search and (are_few or is_much_novel):
-        rated, grouping = grouping, at_likeliest_level(grouping, sample.points)
+        # Beside many labelled classes, faint clusters more likely show a weak encoder.
+        rated, expects_many = grouping, earlier is None and not are_few
+        grouping = at_likeliest_level(rated, sample.points, expects_many=expects_many)
         if grouping.labels is not rated.labels:
             grouping = grouping.redrawn(sample.points)
             names, evidence = weigh(sample, grouping, words or {})

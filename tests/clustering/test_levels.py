@@ -1,7 +1,7 @@
 import numpy as np
 import pytest
 
-from focus_mm.clustering import discover, odds
+from focus_mm.clustering import odds, sort_images
 from focus_mm.clustering.geometry import unit_rows
 from focus_mm.clustering.hierarchy import Hierarchy
 from focus_mm.clustering.levels import Levels
@@ -26,12 +26,12 @@ def be_sure_of(count, monkeypatch):
     monkeypatch.setattr(odds, 'MEANT_LEVEL', odds.Odds(0, weights))
 
 
-def cloud_of_poses(shared, per_pose=8, pose=0.4):
+def cloud_of_poses(shared, per_pose=8):
     """Points of one category, in 25 poses. `shared` is the weight of what all share."""
     random = np.random.default_rng(0)
     poses = random.normal(size=(25, 128)).repeat(per_pose, axis=0)
     common = shared * random.normal(size=128)
-    return unit_rows(common + pose * poses + random.normal(size=poses.shape)).astype(np.float32)
+    return unit_rows(common + 0.4 * poses + random.normal(size=poses.shape)).astype(np.float32)
 
 
 @pytest.mark.parametrize(('shared', 'is_one'), [(1.3, True), (0.3, False), (6, False)])
@@ -45,19 +45,16 @@ def test_faint_clusters_are_one_category_only_if_it_is_of_a_usual_width(
     assert (chosen.max() == 0) == is_one
 
 
-@pytest.mark.parametrize('per_pose', [19, 21, 40])
-def test_a_varied_category_stays_one_in_a_large_folder(per_pose):
-    found = discover(cloud_of_poses(2, per_pose))
-    assert found.num_clusters == 1
-    assert found.search.on_bound
-    assert found.search.alternatives[0] > 20
+@pytest.mark.parametrize(('num_labelled', 'is_one'), [(0, True), (2, True), (10, False)])
+def test_faint_clusters_stay_beside_many_labelled_classes(num_labelled, is_one):
+    others = np.random.default_rng(1).normal(size=(10, 128))[:num_labelled].repeat(5, axis=0)
+    others += 0.1 * np.random.default_rng(2).normal(size=others.shape)
+    known = (others, np.arange(num_labelled).repeat(5)) if num_labelled else None
+    assert (sort_images(cloud_of_poses(2, 16), known).clusters.max() == 0) == is_one
 
 
-@pytest.mark.parametrize(
-    ('shared', 'pose'), [(2, 0.6), (1.3, 0.4), (6, 0.4)], ids=['distinct', 'unrelated', 'alien']
-)
-def test_a_large_folder_keeps_clusters_that_may_be_classes(shared, pose):
-    assert discover(cloud_of_poses(shared, 40, pose)).num_clusters > 20
+def test_a_large_folder_keeps_its_faint_clusters():
+    assert len(sort_images(cloud_of_poses(2, 24)).names) > 20
 
 
 @pytest.mark.parametrize(('meant', 'counts'), [(5, {5}), (50, range(1, 26))])
