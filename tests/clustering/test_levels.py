@@ -26,12 +26,12 @@ def be_sure_of(count, monkeypatch):
     monkeypatch.setattr(odds, 'MEANT_LEVEL', odds.Odds(0, weights))
 
 
-def cloud_of_poses(shared, per_pose=8):
+def cloud_of_poses(shared, per_pose=8, pose=0.4):
     """Points of one category, in 25 poses. `shared` is the weight of what all share."""
     random = np.random.default_rng(0)
     poses = random.normal(size=(25, 128)).repeat(per_pose, axis=0)
     common = shared * random.normal(size=128)
-    return unit_rows(common + 0.4 * poses + random.normal(size=poses.shape)).astype(np.float32)
+    return unit_rows(common + pose * poses + random.normal(size=poses.shape)).astype(np.float32)
 
 
 @pytest.mark.parametrize(('shared', 'is_one'), [(1.3, True), (0.3, False), (6, False)])
@@ -45,12 +45,12 @@ def test_faint_clusters_are_one_category_only_if_it_is_of_a_usual_width(
     assert (chosen.max() == 0) == is_one
 
 
-@pytest.mark.parametrize(('num_labelled', 'is_one'), [(0, True), (2, True), (10, False)])
+@pytest.mark.parametrize(('num_labelled', 'is_one'), [(0, True), (2, True), (3, False)])
 def test_faint_clusters_stay_beside_many_labelled_classes(num_labelled, is_one):
-    others = np.random.default_rng(1).normal(size=(10, 128))[:num_labelled].repeat(5, axis=0)
-    others += 0.1 * np.random.default_rng(2).normal(size=others.shape)
-    known = (others, np.arange(num_labelled).repeat(5)) if num_labelled else None
-    assert (sort_images(cloud_of_poses(2, 16), known).clusters.max() == 0) == is_one
+    points, poses = cloud_of_poses(2, 20, 0.45), np.arange(25).repeat(20)
+    is_example = (poses < num_labelled) & (np.arange(len(poses)) % 2 == 0)
+    known = (points[is_example], poses[is_example]) if num_labelled else None
+    assert (sort_images(points[~is_example][:-1], known).clusters.max() == 0) == is_one
 
 
 def test_a_large_folder_keeps_its_faint_clusters():
