@@ -37,16 +37,16 @@ Models:
   Config: configs/focus/focus_vitb16_cars_real.py
 - Name: 'cpu_methods: FoCUS'
   Metadata:
-    Measured by: focus-mm benchmark cpu_methods --rows 'FoCUS'
+    Measured by: focus-mm benchmark cpu_methods --rows 'FoCUS' --cfg-options model.amp=fast
     Setting: DINO ViT-S/16 at 128 pixels, a bank of 4 views, 14 epochs in batches of 64.
-    Seeds: 1
+    Seeds: 3
   Results:
   - Task: Generalized Category Discovery
     Dataset: Cars-40, real to sketch (partial, filter domain, held-out originals)
     Metrics:
-      Measured All (k-means, K given): 23.0
-      Measured Old (k-means, K given): 31.8
-      Measured New (k-means, K given): 14.6
+      Measured All (k-means, K given): 23.7
+      Measured Old (k-means, K given): 29.7
+      Measured New (k-means, K given): 17.9
   In Collection: FoCUS
   Config: configs/focus/focus_vitb16_cars_real.py
 - Name: focus_vitb16_cars_sketch

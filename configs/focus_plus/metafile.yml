@@ -22,16 +22,16 @@ Models:
   Config: configs/focus_plus/focus_plus_vitb16_cars_real.py
 - Name: 'cpu_methods: FoCUS+'
   Metadata:
-    Measured by: focus-mm benchmark cpu_methods --rows 'FoCUS+'
+    Measured by: focus-mm benchmark cpu_methods --rows 'FoCUS+' --cfg-options model.amp=fast
     Setting: DINO ViT-S/16 at 128 pixels, a bank of 4 views, 14 epochs in batches of 64.
-    Seeds: 3
+    Seeds: 1
   Results:
   - Task: Generalized Category Discovery
     Dataset: Cars-40, real to sketch (partial, filter domain, held-out originals)
     Metrics:
-      Measured All (k-means, K given): 27.4
-      Measured Old (k-means, K given): 34.9
-      Measured New (k-means, K given): 20.2
+      Measured All (k-means, K given): 29.3
+      Measured Old (k-means, K given): 37.3
+      Measured New (k-means, K given): 21.5
   In Collection: FoCUS+
   Config: configs/focus_plus/focus_plus_vitb16_cars_real.py
 - Name: focus_plus_vitb16_cub_real
@@ -43,9 +43,9 @@ Models:
 - Name: focus_plus_vits16_cars40_real
   In Collection: FoCUS+
   Config: configs/focus_plus/focus_plus_vits16_cars40_real.py
-- Name: focus_plus_vits16_pictograms_printed
-  In Collection: FoCUS+
-  Config: configs/focus_plus/focus_plus_vits16_pictograms_printed.py
 - Name: focus_plus_vits16_pacs_photo
   In Collection: FoCUS+
   Config: configs/focus_plus/focus_plus_vits16_pacs_photo.py
+- Name: focus_plus_vits16_pictograms_printed
+  In Collection: FoCUS+
+  Config: configs/focus_plus/focus_plus_vits16_pictograms_printed.py

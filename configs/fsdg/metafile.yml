@@ -31,16 +31,16 @@ Models:
   Config: configs/fsdg/fsdg_vitb16_cars_real.py
 - Name: 'cpu_methods: FSDG'
   Metadata:
-    Measured by: focus-mm benchmark cpu_methods --rows 'FSDG'
+    Measured by: focus-mm benchmark cpu_methods --rows 'FSDG' --cfg-options model.amp=fast
     Setting: DINO ViT-S/16 at 128 pixels, a bank of 4 views, 14 epochs in batches of 64.
     Seeds: 1
   Results:
   - Task: Generalized Category Discovery
     Dataset: Cars-40, real to sketch (partial, filter domain, held-out originals)
     Metrics:
-      Measured All (k-means, K given): 19.3
-      Measured Old (k-means, K given): 23.3
-      Measured New (k-means, K given): 15.4
+      Measured All (k-means, K given): 20.5
+      Measured Old (k-means, K given): 24.2
+      Measured New (k-means, K given): 17.1
   In Collection: FSDG
   Config: configs/fsdg/fsdg_vitb16_cars_real.py
 - Name: fsdg_vitb16_cub_real

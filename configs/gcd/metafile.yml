@@ -9,16 +9,16 @@ Models:
   Config: configs/gcd/gcd_vitb16_cars_real.py
 - Name: 'cpu_methods: GCD'
   Metadata:
-    Measured by: focus-mm benchmark cpu_methods --rows 'GCD'
+    Measured by: focus-mm benchmark cpu_methods --rows 'GCD' --cfg-options model.amp=fast
     Setting: DINO ViT-S/16 at 128 pixels, a bank of 4 views, 14 epochs in batches of 64.
     Seeds: 3
   Results:
   - Task: Generalized Category Discovery
     Dataset: Cars-40, real to sketch (partial, filter domain, held-out originals)
     Metrics:
-      Measured All (k-means, K given): 30.6
-      Measured Old (k-means, K given): 39.1
-      Measured New (k-means, K given): 22.4
+      Measured All (k-means, K given): 30.7
+      Measured Old (k-means, K given): 41.9
+      Measured New (k-means, K given): 19.9
   In Collection: GCD
   Config: configs/gcd/gcd_vitb16_cars_real.py
 - Name: hyp_gcd_vitb16_cars_real
@@ -26,15 +26,15 @@ Models:
   Config: configs/gcd/hyp_gcd_vitb16_cars_real.py
 - Name: 'cpu_methods: Hyp-GCD'
   Metadata:
-    Measured by: focus-mm benchmark cpu_methods --rows 'Hyp-GCD'
+    Measured by: focus-mm benchmark cpu_methods --rows 'Hyp-GCD' --cfg-options model.amp=fast
     Setting: DINO ViT-S/16 at 128 pixels, a bank of 4 views, 14 epochs in batches of 64.
     Seeds: 1
   Results:
   - Task: Generalized Category Discovery
     Dataset: Cars-40, real to sketch (partial, filter domain, held-out originals)
     Metrics:
-      Measured All (k-means, K given): 28.6
-      Measured Old (k-means, K given): 36.0
-      Measured New (k-means, K given): 21.5
+      Measured All (k-means, K given): 29.3
+      Measured Old (k-means, K given): 38.1
+      Measured New (k-means, K given): 20.7
   In Collection: GCD
   Config: configs/gcd/hyp_gcd_vitb16_cars_real.py

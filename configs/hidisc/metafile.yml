@@ -13,7 +13,7 @@ Models:
   Config: configs/hidisc/hidisc_vitb16_cars_real.py
 - Name: 'cpu_methods: HiDISC'
   Metadata:
-    Measured by: focus-mm benchmark cpu_methods --rows 'HiDISC'
+    Measured by: focus-mm benchmark cpu_methods --rows 'HiDISC' --cfg-options model.amp=fast
     Setting: DINO ViT-S/16 at 128 pixels, a bank of 4 views, 14 epochs in batches of 64.
     Seeds: 1
   Results:
@@ -21,7 +21,7 @@ Models:
     Dataset: Cars-40, real to sketch (partial, filter domain, held-out originals)
     Metrics:
       Measured All (k-means, K given): 18.7
-      Measured Old (k-means, K given): 21.6
-      Measured New (k-means, K given): 15.9
+      Measured Old (k-means, K given): 24.2
+      Measured New (k-means, K given): 13.4
   In Collection: HiDISC
   Config: configs/hidisc/hidisc_vitb16_cars_real.py
