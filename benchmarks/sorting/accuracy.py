@@ -187,6 +187,24 @@ def one_category(sets: Sets) -> None:
     print_table('Folders of one class that give one cluster', rows)
 
 
+def few_classes(sets: Sets) -> None:
+    def draw(whole: Task, count: int, seed: int) -> Task:
+        classes = np.random.default_rng(seed).choice(np.unique(whole.classes), count, replace=False)
+        parts = (whole.only([label]).some(15, seed).truth for label in classes)
+        return Task(whole.name, {file: label for part in parts for file, label in part.items()})
+
+    rows = {name: {} for name in EIGHT}
+    for name, row in rows.items():
+        whole = sets.task(name)
+        for count in 2, 3:
+            runs = [run(draw(whole, count, seed), sets.work / 'run') for seed in range(20, 28)]
+            are_one = [len(set(each.clusters)) == 1 for each in runs]
+            row[f'{count} classes: All'] = np.mean([each.all for each in runs])
+            row[f'{count} classes: one cluster'] = 100 * np.mean(are_one)
+            row[f'{count} classes: gap'] = np.mean([each.overconfidence for each in runs])
+    print_table('Fifteen images a class, without labels', rows)
+
+
 def resampled(sets: Sets, name: str, *options: object) -> dict[str, np.ndarray]:
     """Return All for ten resamples of 90% of a set's images, with and without labels."""
     tasks = {'Labels': sets.task(name, 0.5), 'No labels': sets.task(name)}
@@ -227,6 +245,7 @@ SUITES = {
         small_folders,
         long_tails,
         one_category,
+        few_classes,
         stability,
         precision,
     )

@@ -6,12 +6,13 @@ import numpy as np
 
 from .borders import redraw_borders
 from .count import FEWEST_CLUSTERS, most_clusters, other_levels, search_count
+from .distinctness import is_chance, or_few_distinct
 from .graph import count_pockets
 from .hierarchy import Hierarchy, choose_width
 from .inputs import Examples
 from .layout import Layout
 from .levels import FEWEST_POINTS, MOST_POINTS, Levels
-from .one_category import WIDEST_CATEGORY, is_chance, mean_distance
+from .one_category import WIDEST_CATEGORY, mean_distance
 from .repairs import join_pieces, join_twins, part_strangers
 from .results import CountSearch
 from .sample import Sample
@@ -112,7 +113,7 @@ def at_likeliest_level(
         return rated
     hierarchy = hierarchy or Hierarchy(points, None)
     levels = Levels(points, hierarchy)
-    labels = levels.choose(rated.labels, expects_many)
+    labels = or_few_distinct(points, levels.choose(rated.labels, expects_many), levels.partitions)
     layout, search = rated.layout, rated.search
     if search and labels is not rated.labels:
         count = int(labels.max()) + 1

@@ -15,6 +15,7 @@ from .categories import means_for_words, with_suggestions
 from .discovery import Discovery
 from .encoders import DEFAULT_ENCODERS, Arithmetic, Encoder, Named, open_encoder
 from .joining import embed_as, embed_jointly, reopen
+from .one_or_several import settled_by_words
 from .records import Category, Hold, Joint, Knowledge, no_vectors
 from .sorting import anchor_known, sort
 from .sources import Inputs, Names, Sources, gather, names_from, skipped_rows
@@ -128,6 +129,7 @@ class DiscoveryInferencer:
             return result
         texts = self.encoders[result.joint.members.index(speaker)].texts
         assert texts is not None
+        result = settled_by_words(result, texts)
         sizes = np.unique(result.labels, return_counts=True)[1]
         # A run that found every image in the cache should not have to start a network for words.
         words, rarity = find_words(texts, means_for_words(result), sizes, vocabulary, num_fresh > 0)

@@ -5,6 +5,7 @@ import string
 from collections.abc import Sequence
 from contextlib import suppress
 from functools import cache
+from itertools import batched
 
 import numpy as np
 
@@ -31,6 +32,12 @@ def embed_classes(texts: TextEncoder, names: Sequence[str]) -> Named:
     distinct, places = np.unique(phrases, return_inverse=True)
     vectors = texts.embed(distinct.tolist())[places.reshape(len(names), -1)]
     return Named(list(names), unit_rows(vectors.sum(axis=1)))
+
+
+def embed_groups(texts: TextEncoder, words: Sequence[str]) -> np.ndarray:
+    """Return one vector for each run of ``GROUP_SIZE`` words."""
+    groups = batched(words, GROUP_SIZE, strict=False)
+    return texts.embed([WORD_PROMPT.format(', '.join(group)) for group in groups])
 
 
 def find_words(
@@ -60,13 +67,12 @@ def find_words(
     # This also stores the tokens of every word, so that later runs need no tokeniser.
     rarity = np.zeros(len(words), np.float32) if vocabulary else _rarity(texts.tokens(phrases))
     if not vectors.any(axis=1).all() and (may_search or not vectors.any()):
-        starts = range(0, len(words), GROUP_SIZE)
-        groups = [WORD_PROMPT.format(', '.join(words[at : at + GROUP_SIZE])) for at in starts]
-        ranked = np.argsort(-word_scores(means, texts.embed(groups)), axis=1)[np.argsort(-sizes)]
+        scores = word_scores(means, embed_groups(texts, words))
+        ranked = np.argsort(-scores, axis=1)[np.argsort(-sizes)]
         budget = np.clip(sizes.sum() // IMAGES_PER_GROUP, FEWEST_GROUPS, MOST_GROUPS)
         # Every cluster's best group comes before any cluster's second.
         chosen = list(dict.fromkeys(ranked[:, :GROUPS_PER_CLUSTER].T.ravel().tolist()))[:budget]
-        rows = [row for at in chosen for row in range(len(words))[starts[at] :][:GROUP_SIZE]]
+        rows = [row for at in chosen for row in range(len(words))[at * GROUP_SIZE :][:GROUP_SIZE]]
         vectors[rows] = texts.embed([phrases[row] for row in rows])
         # A "farm horse" that fits makes the plain "horse" worth a look, wherever that stands.
         best = np.argsort(-word_scores(means, vectors[rows]), axis=1)[:, :PHRASES_FOLLOWED]

@@ -1,0 +1,67 @@
+"""Let words decide whether a small folder is of one category, where its clusters leave a doubt."""
+
+from dataclasses import replace
+
+import numpy as np
+
+from focus_mm.clustering.by_words import LOGIT_SCALE
+from focus_mm.clustering.distinctness import distinctness
+from focus_mm.clustering.geometry import unit_rows
+from focus_mm.clustering.levels import FEWEST_POINTS, MOST_POINTS
+from focus_mm.clustering.one_category import mean_distance
+
+from .categories import means_for_words
+from .discovery import Discovery
+from .encoders import TextEncoder
+from .sorting import sort
+from .vocabulary import default_vocabulary, embed_groups
+
+# Words join clusters only below the first silhouette, since car models share their words too.
+# They part one only above the second, since any handful of images suggests other words.
+JOINABLE_SILHOUETTE, PARTABLE_SILHOUETTE = 0.2, 0.25
+# Images that lie closer together than this are of a field for which the model has no words.
+NARROWEST_SUBJECT = 0.05
+# In logits: how far the shared words may fall behind any cluster's own best.
+MOST_BEHIND = 1.1
+
+
+def settled_by_words(discovery: Discovery, texts: TextEncoder) -> Discovery:
+    """Join faint clusters that fit the same words, or part a single one whose groups do not."""
+    count, search = len(discovery.categories), discovery.search
+    if not search or not _suits_words(discovery):
+        return discovery
+    if count > 1:
+        if _distinctness(discovery) >= JOINABLE_SILHOUETTE or not _share_words(discovery, texts):
+            return discovery
+        settled = _in_clusters(discovery, 1)
+    else:
+        settled = max(_in_clusters(discovery, 2), _in_clusters(discovery, 3), key=_distinctness)
+        if _distinctness(settled) < PARTABLE_SILHOUETTE or _share_words(settled, texts):
+            return discovery
+    return replace(settled, search=replace(search, on_bound=count > 1, alternatives=(count,)))
+
+
+def _suits_words(discovery: Discovery) -> bool:
+    """Known classes are better evidence, and a large folder shows its categories by itself."""
+    if discovery.knowledge.class_names or discovery.groundwork is None:
+        return False
+    return (
+        FEWEST_POINTS <= len(discovery.groundwork.neighbours) < MOST_POINTS
+        and mean_distance(discovery.joint.for_words(discovery.embeddings)) > NARROWEST_SUBJECT
+    )
+
+
+def _in_clusters(discovery: Discovery, count: int) -> Discovery:
+    return sort(replace(discovery, next_id=0), count, afresh=True)
+
+
+def _distinctness(discovery: Discovery) -> float:
+    return distinctness(unit_rows(discovery.embeddings), discovery.labels)
+
+
+def _share_words(discovery: Discovery, texts: TextEncoder) -> bool:
+    # Not the user's words, nor those in the cache: the clusters must not depend on either.
+    words = embed_groups(texts, default_vocabulary())
+    logits = LOGIT_SCALE * unit_rows(means_for_words(discovery)) @ words.T
+    behind = logits.max(axis=1, keepdims=True) - logits
+    return bool(np.all(behind <= MOST_BEHIND, axis=0).any())

@@ -1,0 +1,31 @@
+import numpy as np
+import pytest
+
+from focus_mm.clustering import sort_images
+from focus_mm.clustering.distinctness import or_few_distinct
+from focus_mm.clustering.geometry import unit_rows
+
+FAMILIES, KINDS = np.arange(2).repeat(15), np.arange(6).repeat(5)
+
+
+def points_of(family, kind, seed=0):
+    random = np.random.default_rng(seed)
+    points = 3 * random.normal(size=64) + random.normal(size=(30, 64))
+    points += family * random.normal(size=(2, 64))[FAMILIES]
+    return unit_rows(points + kind * random.normal(size=(6, 64))[KINDS]).astype(np.float32)
+
+
+@pytest.mark.parametrize(
+    ('family', 'kind', 'chosen', 'count'),
+    [(1.2, 0.3, 1, 2), (1.2, 0.3, 6, 2), (0.5, 0.3, 1, 1), (4, 1, 6, 6)],
+)
+def test_a_few_distinct_groups_replace_only_what_is_chance(family, kind, chosen, count):
+    levels = {1: 0 * KINDS, 2: FAMILIES, 6: KINDS}
+    labels = or_few_distinct(points_of(family, kind), levels[chosen], levels.values())
+    assert labels is levels[count]
+
+
+@pytest.mark.parametrize('seed', range(5))
+def test_two_small_classes_in_several_poses_are_two_clusters(seed):
+    labels = sort_images(points_of(1.2, 0.6, seed)).labels
+    assert len(set(zip(labels, FAMILIES, strict=True))) == labels.max() + 1 == 2
