@@ -1,6 +1,6 @@
 """Judge clusters among the plain points, which no neighbours have reshaped in their favour."""
 
-from collections.abc import Iterable
+from collections.abc import Callable
 
 import numpy as np
 
@@ -36,16 +36,16 @@ def is_chance(points: np.ndarray, labels: np.ndarray, slack: float = 1) -> bool:
 
 
 def or_few_distinct(
-    points: np.ndarray, labels: np.ndarray, partitions: Iterable[np.ndarray]
+    points: np.ndarray, labels: np.ndarray, partition: Callable[[int], np.ndarray]
 ) -> np.ndarray:
-    """Return the partition into a few plainly distinct groups if there is one, or else ``labels``.
+    """Return a ``partition`` into a few plainly distinct groups if there is one, or ``labels``.
 
     Among a few dozen images, smoothing along the neighbours draws every handful into a tight
     clump. Two classes are then rated as seven, and those as one, since they are mere chance.
     """
     most = min(MOST_DISTINCT_CLUSTERS, most_clusters(len(points)), labels.max() or len(points))
-    coarser = [each for each in partitions if each.max() < most]
-    best = max(coarser, key=lambda each: distinctness(points, each))
+    coarser = map(partition, range(2, most + 1))
+    best = max(coarser, key=lambda each: distinctness(points, each), default=labels)
     bar = max(DISTINCT_SILHOUETTE, CLEAR_LEAD * distinctness(points, labels))
     # Families of classes are distinct too, but so are the classes within each.
     groups = (best == group for group in np.unique(best))

@@ -12,7 +12,7 @@ from .hierarchy import Hierarchy, choose_width
 from .inputs import Examples
 from .layout import Layout
 from .levels import FEWEST_POINTS, MOST_POINTS, Levels
-from .one_category import WIDEST_CATEGORY, mean_distance
+from .one_category import WIDEST_CATEGORY, mean_distance, or_strangers
 from .repairs import join_pieces, join_twins, part_strangers
 from .results import CountSearch
 from .sample import Sample
@@ -109,11 +109,12 @@ def at_likeliest_level(
     If the caller ``expects_many`` categories, faint clusters are not taken for a single one.
     """
     is_each_a_category = rated.labels.max() + 1 == len(points)
-    if is_each_a_category or not FEWEST_POINTS <= len(points) < MOST_POINTS:
+    if is_each_a_category or not FEWEST_CLUSTERS < len(points) < MOST_POINTS:
         return rated
     hierarchy = hierarchy or Hierarchy(points, None)
-    levels = Levels(points, hierarchy)
-    labels = or_few_distinct(points, levels.choose(rated.labels, expects_many), levels.partitions)
+    levels = Levels(points, hierarchy) if len(points) >= FEWEST_POINTS else None
+    labels = levels.choose(rated.labels, expects_many) if levels else rated.labels
+    labels = or_strangers(points, or_few_distinct(points, labels, hierarchy.partition))
     layout, search = rated.layout, rated.search
     if search and labels is not rated.labels:
         count = int(labels.max()) + 1
@@ -122,9 +123,9 @@ def at_likeliest_level(
         if count > 1:
             scores = dict(sorted((scores | {count: hierarchy.rate(labels)}).items()))
         others = (int(rated.labels.max()) + 1,)
-        on_bound = count == 1 or labels is levels.partitions[-1]
+        on_bound = count == 1 or (levels is not None and labels is levels.partitions[-1])
         search = CountSearch(tuple(scores), (*scores.values(),), search.criterion, on_bound, others)
-    return Grouping(labels, layout, search, levels.caution(labels))
+    return Grouping(labels, layout, search, levels.caution(labels) if levels else 0)
 
 
 def regroup(sample: Sample, clusters: np.ndarray, layout: Layout | None = None) -> Grouping:
