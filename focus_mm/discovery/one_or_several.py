@@ -2,8 +2,6 @@
 
 from dataclasses import replace
 
-import numpy as np
-
 from focus_mm.clustering.by_words import LOGIT_SCALE
 from focus_mm.clustering.distinctness import distinctness
 from focus_mm.clustering.geometry import unit_rows
@@ -21,8 +19,8 @@ from .vocabulary import default_vocabulary, embed_groups
 JOINABLE_SILHOUETTE, PARTABLE_SILHOUETTE = 0.2, 0.25
 # Images that lie closer together than this are of a field for which the model has no words.
 NARROWEST_SUBJECT = 0.05
-# In logits: how far the shared words may fall behind any cluster's own best.
-MOST_BEHIND = 1.1
+# Words agree below the first of these logits, and disagree above the second.
+AGREEMENT, DISAGREEMENT = 0.75, 1.1
 
 
 def settled_by_words(discovery: Discovery, texts: TextEncoder) -> Discovery:
@@ -31,12 +29,14 @@ def settled_by_words(discovery: Discovery, texts: TextEncoder) -> Discovery:
     if not search or not _suits_words(discovery):
         return discovery
     if count > 1:
-        if _distinctness(discovery) >= JOINABLE_SILHOUETTE or not _share_words(discovery, texts):
+        is_faint = _distinctness(discovery) < JOINABLE_SILHOUETTE
+        if not is_faint or _gap_in_words(discovery, texts) > AGREEMENT:
             return discovery
         settled = _in_clusters(discovery, 1)
     else:
         settled = max(_in_clusters(discovery, 2), _in_clusters(discovery, 3), key=_distinctness)
-        if _distinctness(settled) < PARTABLE_SILHOUETTE or _share_words(settled, texts):
+        is_faint = _distinctness(settled) < PARTABLE_SILHOUETTE
+        if is_faint or _gap_in_words(settled, texts) < DISAGREEMENT:
             return discovery
     return replace(settled, search=replace(search, on_bound=count > 1, alternatives=(count,)))
 
@@ -59,9 +59,10 @@ def _distinctness(discovery: Discovery) -> float:
     return distinctness(unit_rows(discovery.embeddings), discovery.labels)
 
 
-def _share_words(discovery: Discovery, texts: TextEncoder) -> bool:
+def _gap_in_words(discovery: Discovery, texts: TextEncoder) -> float:
+    """Return how far the best words for all clusters fall behind any one cluster's own."""
     # Not the user's words, nor those in the cache: the clusters must not depend on either.
     words = embed_groups(texts, default_vocabulary())
     logits = LOGIT_SCALE * unit_rows(means_for_words(discovery)) @ words.T
     behind = logits.max(axis=1, keepdims=True) - logits
-    return bool(np.all(behind <= MOST_BEHIND, axis=0).any())
+    return float(behind.max(axis=0).min())
