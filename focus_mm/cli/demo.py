@@ -5,6 +5,13 @@ from pathlib import Path
 from .model_options import add_device_argument, device_from
 from .result_options import describe
 
+# An old processor takes minutes to search the default vocabulary for the first time.
+WORDS = (
+    'apple, bell, bicycle, bird, boat, book, bottle, bowl, candle, car, castle, cat, chair, clock, '
+    'cloud, cow, crown, cup, dog, envelope, fish, flower, fox, gear, hammer, hat, horse, house, '
+    'key, leaf, moon, rabbit, ring, snowflake, spider, star, sun, teapot, tree, wheel'
+)
+
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
     parser.add_argument(
@@ -39,7 +46,7 @@ def run(args: argparse.Namespace) -> None:
         return json.loads((args.work_dir / name / 'results.json').read_bytes())['sketched']
 
     print('1/3 Drawing 5 kinds of printed pictogram (labelled), and sketches of 10 (unlabelled)')
-    write_pictograms(data_root, count=20)
+    write_pictograms(data_root, count=10)
     print('2/3 Training FoCUS on the printed ones, and scoring it on the sketches')
     frozen = score('frozen', None)
     cfg.work_dir = str(args.work_dir / 'trained')
@@ -49,7 +56,8 @@ def run(args: argparse.Namespace) -> None:
     inferencer = DiscoveryInferencer(
         pretrained=checkpoint if args.backbone else True, device=device
     )
-    result = inferencer(data_root / 'sketched', labelled=data_root / 'printed')
+    words = None if args.backbone else WORDS.split(', ')
+    result = inferencer(data_root / 'sketched', labelled=data_root / 'printed', vocabulary=words)
     save_discovery(result, args.work_dir / 'results')
 
     print(
