@@ -80,7 +80,8 @@ def check_commands(work: Path, device: str) -> Iterator[Line]:
         out, checkpoint = work / f'out{place}', work / f'gpu/epoch_{EPOCHS}.pth'
         focus_mm('test', CONFIG, checkpoint, *settings, '--device', where, '--work-dir', out)
         scores.append(json.loads((out / 'results.json').read_bytes())['sketched']['kmeans']['all'])
-        options = '--backbone', weights.parent, '--device', where
+        # The CPU's default of 8 bits is further from exact than a GPU is, so it is no yardstick.
+        options = '--backbone', weights.parent, '--device', where, *(['--no-amp'] * place)
         focus_mm('discover', work / 'data/sketched', '--out', out / 'sorted', *options)
         embeddings.append(np.load(out / 'sorted/embeddings.npz')['embeddings'])
     is_alike = bool(np.ptp(scores) <= MOST_POINTS_APART)
@@ -89,7 +90,7 @@ def check_commands(work: Path, device: str) -> Iterator[Line]:
     here, there = (torch.from_numpy(each - each.mean(axis=0)) for each in embeddings)
     cosine = torch.cosine_similarity(here, there).mean()
     is_alike = bool(cosine > LEAST_EMBEDDING_COSINE)
-    yield 'discover: cosine with the CPU embeddings', f'{cosine:.4f}', is_alike
+    yield 'discover: cosine with fp32 on the CPU', f'{cosine:.4f}', is_alike
 
 
 def time_loops(work: Path, architecture: str, count: int) -> Iterator[Line]:

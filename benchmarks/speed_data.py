@@ -9,7 +9,7 @@ from PIL import Image
 from focus_mm.datasets.folders import find_images
 from focus_mm.datasets.images import read_image
 from focus_mm.utils.files import atomic_path
-from focus_mm.utils.threads import map_ahead
+from focus_mm.utils.workers import map_ahead
 
 ORDINARY, TWELVE_MEGAPIXELS = (512, 384), (4000, 3000)
 LARGE_EVERY = 100

@@ -7,7 +7,7 @@ import torch
 from torch import Tensor
 from tqdm import tqdm
 
-from focus_mm.utils.threads import map_ahead
+from focus_mm.utils.workers import map_ahead
 
 _BATCH_SIZE = 16
 

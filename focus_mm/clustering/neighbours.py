@@ -6,7 +6,7 @@ import numpy as np
 from scipy import sparse
 from threadpoolctl import threadpool_limits
 
-from focus_mm.utils.threads import map_ahead
+from focus_mm.utils.workers import map_ahead
 
 from .geometry import group_means, members_of, spread_rows, unit_rows
 

@@ -11,7 +11,7 @@ from pathlib import Path
 from typing import Any, NamedTuple
 
 from focus_mm.errors import InputError, name_some
-from focus_mm.utils.threads import map_ahead
+from focus_mm.utils.workers import map_ahead
 
 from .class_names import class_name, name_key, name_keys, subfolders
 from .folders import Scan, scan_folder

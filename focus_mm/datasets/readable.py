@@ -6,7 +6,7 @@ from pathlib import Path
 
 from focus_mm.cache.file_cache import FileCache, cache_root, state_of
 from focus_mm.utils.digests import digest_value
-from focus_mm.utils.threads import map_ahead
+from focus_mm.utils.workers import map_ahead
 
 from .images import UnreadableImageError, read_image, reader_version
 

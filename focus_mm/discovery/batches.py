@@ -1,17 +1,21 @@
 """Decode image files and pass them through encoders, a batch at a time."""
 
 from collections.abc import Iterator, Sequence
+from functools import partial
 from itertools import islice
 from pathlib import Path
 from typing import NamedTuple
 
 import numpy as np
-from PIL import Image
 
-from focus_mm.datasets.images import Levels, UnreadableImageError, read_image
-from focus_mm.utils.threads import map_ahead
+from focus_mm.datasets.images import Levels
+from focus_mm.datasets.images.squashing import read_views
+from focus_mm.utils.workers import map_ahead, map_ahead_in_processes
 
 from .encoders import Encoder
+
+# Threads decode about a thousand files a second however many they are, and a GPU takes more.
+FILES_FOR_PROCESSES = 2000
 
 
 class Batch(NamedTuple):
@@ -30,19 +34,10 @@ def compute(
 ) -> Iterator[Batch]:
     """Embed files in this process. The next batch is decoded while one is embedded."""
     shapes = [(encoder.size, encoder.interpolation) for encoder in encoders]
-
-    def load(file: Path) -> dict[tuple[tuple[int, int], str], np.ndarray] | str:
-        try:
-            images = {size: read_image(file, max(size), levels) for size in dict(shapes)}
-        except UnreadableImageError as error:
-            return error.reason
-        return {
-            (size, kind): np.asarray(images[size].resize(size, Image.Resampling[kind.upper()]))
-            for size, kind in set(shapes)
-        }
-
     size = batch_size or max(encoder.batch_size for encoder in encoders)
-    loaded = enumerate(map_ahead(load, files, 2 * size))
+    is_starved = encoders[0].is_on_gpu and len(files) >= FILES_FOR_PROCESSES
+    spread = map_ahead_in_processes if is_starved else map_ahead
+    loaded = enumerate(spread(partial(read_views, shapes, levels), files, 2 * size))
     while chunk := list(islice(loaded, size)):
         views = {row: item for row, item in chunk if not isinstance(item, str)}
         vectors = np.zeros((0, sum(encoder.width for encoder in encoders)), np.float32)

@@ -8,7 +8,7 @@ from PIL import Image
 
 from focus_mm.datasets.stamps import digest_of
 from focus_mm.utils.files import check_writable
-from focus_mm.utils.threads import map_ahead
+from focus_mm.utils.workers import map_ahead
 
 from .backend import Backend, Restyled, RestyleJob
 from .destination import Destination

@@ -10,7 +10,7 @@ from tqdm import tqdm
 
 from focus_mm.datasets.images import UnreadableImageError
 from focus_mm.errors import InputError
-from focus_mm.utils.threads import map_ahead
+from focus_mm.utils.workers import map_ahead
 
 from .backend import BadOutputError, Restyled, RestyleJob, Restyler
 from .source import Source

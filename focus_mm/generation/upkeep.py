@@ -7,7 +7,7 @@ import numpy as np
 from focus_mm.datasets.generated import Comparison, compare
 from focus_mm.datasets.images import UnreadableImageError, read_image
 from focus_mm.datasets.stamps import digest_of
-from focus_mm.utils.threads import map_ahead
+from focus_mm.utils.workers import map_ahead
 
 from .destination import Destination
 from .filters import FILTERS

@@ -10,7 +10,7 @@ import numpy as np
 from PIL import Image
 from tqdm import tqdm
 
-from focus_mm.utils.threads import map_ahead
+from focus_mm.utils.workers import map_ahead
 
 MAX_GALLERIES = 500
 MAX_DETAILED_GALLERIES = 100

@@ -11,6 +11,7 @@ from safetensors.torch import save_file
 from torch.nn.functional import normalize
 
 from focus_mm.apis import DiscoveryInferencer
+from focus_mm.discovery import batches
 from focus_mm.discovery.encoders import Arithmetic, downloads, open_encoder
 from focus_mm.errors import InputError
 
@@ -29,6 +30,18 @@ def test_an_image_text_model_gives_what_its_library_gives(tiny_clip):
         words = model.encode_text(open_clip.get_tokenizer(f'local-dir:{tiny_clip}')(texts))
     np.testing.assert_allclose(encoder.embed(views(24)), normalize(images), atol=1e-5)
     np.testing.assert_allclose(encoder.texts.embed(texts), normalize(words), atol=1e-5)
+
+
+def test_the_processes_that_feed_a_gpu_give_what_threads_do(tiny_encoder, data_root, monkeypatch):
+    encoder = open_encoder(tiny_encoder, EXACT)
+    files = [*sorted(data_root.rglob('*.png'))[:40], data_root / 'gone.png']
+    [by_threads] = batches.compute(files, [encoder], None, 64)
+    encoder.is_on_gpu = True
+    monkeypatch.setattr(batches, 'FILES_FOR_PROCESSES', 1)
+    monkeypatch.delattr(batches, 'map_ahead')
+    [by_processes] = batches.compute(files, [encoder], None, 64)
+    np.testing.assert_allclose(by_processes.vectors, by_threads.vectors, atol=1e-5)
+    assert by_processes.unreadable == {40: 'No such file or directory'}
 
 
 def test_any_timm_model_brings_its_own_size_and_normalisation(tmp_path):

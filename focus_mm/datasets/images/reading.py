@@ -15,7 +15,7 @@ from PIL import Image
 
 from focus_mm.errors import InputError
 from focus_mm.utils.code_digests import digest_code
-from focus_mm.utils.threads import map_ahead
+from focus_mm.utils.workers import map_ahead
 
 from .appearance import as_viewed
 from .boxed_formats import HEIF_LIBRARY

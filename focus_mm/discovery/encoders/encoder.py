@@ -32,6 +32,7 @@ class Encoder(ABC):
         size: The width and height of its input.
         interpolation: The name of one of Pillow's filters.
         width: The length of a vector.
+        is_on_gpu: Whether it leaves the processor free.
         texts: Its other half, if it is an image-text model.
         examples: The known classes that came with it, if it is a checkpoint.
     """
@@ -41,6 +42,7 @@ class Encoder(ABC):
     size: tuple[int, int]
     interpolation: str = 'bicubic'
     width: int
+    is_on_gpu: bool = False
     texts: TextEncoder | None = None
     examples: Named | None = None
 

@@ -35,6 +35,7 @@ class PretrainedEncoder(Encoder):
         self.size, self.interpolation = (card.size[0], card.size[1]), card.interpolation
         self._card = card
         self._tower = Tower(self._build, self._quantise, card.digest, arithmetic)
+        self.is_on_gpu = self._tower.is_on_gpu
         if card.library == 'open_clip':
             self.texts = TextEncoder(card, arithmetic)
 

@@ -48,7 +48,8 @@ class Tower:
             arithmetic.amp,
         )
         self._device = _choose_device(arithmetic.device)
-        is_free = self._device == 'cpu' and self._amp is None
+        self.is_on_gpu = self._device != 'cpu'
+        is_free = not self.is_on_gpu and self._amp is None
         self._file = converted_file(weights) if is_free else None
         self.is_converted = is_converted(self._file)
 
@@ -62,7 +63,7 @@ class Tower:
     def batch_size(self) -> int:
         if self.is_converted:
             return 8 * self._converted.rows_at_once
-        return CPU_BATCH if self._device == 'cpu' else GPU_BATCH
+        return GPU_BATCH if self.is_on_gpu else CPU_BATCH
 
     def start(self, may_convert: bool) -> None:
         """Decide how to run, before any work. That may change the fingerprint."""

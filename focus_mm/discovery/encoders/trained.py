@@ -19,6 +19,7 @@ class TrainedEncoder(Encoder):
         model = self._loaded.model
         self.name = str(Path(name).resolve()) if Path(name).exists() else name
         self.size, self.width = model.backbone.img_size[::-1], model.embedding_width
+        self.is_on_gpu = model.backbone.device.type != 'cpu'
         digest = hashlib.sha256()
         for weight in model.state_dict().values():
             digest.update(weight.cpu().contiguous().numpy().data)
@@ -35,7 +36,7 @@ class TrainedEncoder(Encoder):
 
     @property
     def batch_size(self) -> int:
-        return 32 if self._loaded.model.backbone.device.type == 'cpu' else 256
+        return 256 if self.is_on_gpu else 32
 
     def expect(self, num_images: int) -> None:
         if num_images >= IMAGES_TO_CONVERT and not self._loaded.model.stand_in:

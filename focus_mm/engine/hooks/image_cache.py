@@ -17,7 +17,7 @@ from focus_mm.datasets.view_dataset import Record, ViewDataset
 from focus_mm.datasets.views import Views
 from focus_mm.registry import HOOKS
 from focus_mm.utils.processes import from_all_processes, share_in_folder
-from focus_mm.utils.threads import map_ahead
+from focus_mm.utils.workers import map_ahead
 
 from ..fingerprints import pixel_fingerprint
 
