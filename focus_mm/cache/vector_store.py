@@ -16,6 +16,8 @@ from focus_mm.utils.files import atomic_path
 from .file_cache import cache_root
 
 MAX_BYTES = 4 * 2**30
+# A read opens all of a fingerprint's files, so the small ones are joined once they are many.
+SMALL_BYTES, MOST_SMALL_FILES = 8 * 2**20, 8
 # An array's file is a zip archive, so damage to it fails a checksum.
 _DAMAGE = OSError, ValueError, KeyError, EOFError, RuntimeError, zipfile.BadZipFile
 
@@ -31,7 +33,7 @@ class VectorStore:
     """Vectors by key. Many runs may share it, and one that cannot write to it does without.
 
     Args:
-        fingerprint: A digest of all that decides a vector, apart from its key.
+        fingerprint: A digest of all that decides a vector and its shape, apart from its key.
     """
 
     fingerprint: str
@@ -57,17 +59,40 @@ class VectorStore:
         with suppress(OSError):
             # Private, since what it holds tells of the images.
             _folder().mkdir(0o700, parents=True, exist_ok=True)
-            with atomic_path(_folder() / f'{self.fingerprint}-{secrets.token_hex(8)}.npz') as draft:
-                np.savez(draft, keys=keys, vectors=vectors)
+            self._save(keys, vectors)
+            self._join_small_files()
             spare = MAX_BYTES
             for file in sorted(_folder().iterdir(), key=os.path.getmtime, reverse=True):
                 if (spare := spare - file.stat().st_size) < 0:
                     file.unlink()
 
+    def _save(self, keys: np.ndarray, vectors: np.ndarray) -> None:
+        with atomic_path(_folder() / f'{self.fingerprint}-{secrets.token_hex(8)}.npz') as draft:
+            np.savez(draft, keys=keys, vectors=vectors)
+
+    def _join_small_files(self) -> None:
+        small = [file for file in self._files() if file.stat().st_size < SMALL_BYTES]
+        if len(small) <= MOST_SMALL_FILES:
+            return
+        loaded = [(_load(file, 'keys'), _load(file, 'vectors')) for file in small]
+        if whole := [pair for pair in loaded if all(each is not None for each in pair)]:
+            keys, vectors = map(np.concatenate, zip(*whole, strict=True))
+            keys, rows = np.unique(keys, return_index=True)
+            self._save(keys, vectors[rows])
+        for file in small:
+            file.unlink(missing_ok=True)
+
     def _shards(self) -> Iterator[tuple[Path, np.ndarray]]:
-        for file in sorted(_folder().glob(f'{self.fingerprint}-*.npz')):
-            if (keys := _load(file, 'keys')) is not None:
-                yield file, keys
+        """Yield each file's keys. Another run may meanwhile join files into a new one."""
+        seen: set[Path] = set()
+        while unseen := sorted(set(self._files()) - seen):
+            seen.update(unseen)
+            for file in unseen:
+                if (keys := _load(file, 'keys')) is not None:
+                    yield file, keys
+
+    def _files(self) -> Iterator[Path]:
+        return _folder().glob(f'{self.fingerprint}-*.npz')
 
 
 def _folder() -> Path:

@@ -77,7 +77,7 @@ def place(embeddings: np.ndarray, rows: np.ndarray) -> np.ndarray:
     """
     projected = spread_rows(len(embeddings), MAX_PROJECTED)
     points = unit_rows(embeddings[projected].astype(np.float32))
-    key, store = keys_of([hashlib.sha256(points.data).digest()]), VectorStore('maps')
+    key, store = keys_of([hashlib.sha256(points.data).digest()]), VectorStore(f'maps_{len(points)}')
     layout = next((found[0] for _, found in store.read(key)), None)
     if layout is None:
         store.write(key, (layout := _project(points))[None])

@@ -49,3 +49,21 @@ def test_the_least_recently_used_go_first(monkeypatch):
     get(store, [1])
     put(store, [3])
     assert get(store, [1, 2, 3]) == [(1, 1), (3, 3)]
+
+
+def test_many_small_writes_leave_few_files_and_lose_nothing(tmp_path):
+    store = VectorStore('a')
+    for number in range(50):
+        put(store, [number, number + 1])
+    assert len(list(tmp_path.rglob('*.npz'))) <= vector_store.MOST_SMALL_FILES
+    assert get(store, list(range(51))) == [(n, n) for n in range(51)]
+
+
+def test_a_read_finds_the_files_that_another_run_joins_meanwhile():
+    store, numbers = VectorStore('a'), range(vector_store.MOST_SMALL_FILES)
+    for number in numbers:
+        put(store, [number])
+    reading = store.read(keys_of(numbers))
+    first = next(reading)
+    put(store, [100])
+    assert sorted(row for rows, _ in (first, *reading) for row in rows) == list(numbers)
