@@ -141,7 +141,7 @@ def _fill(
     )
     files = iter(missing.values())
     for batch in tqdm(batches, 'Caching tokens', unit='batch', disable=None):
-        for tokens in model.prefix(model.data_preprocessor(batch, training)['inputs']):
+        for tokens in model.prefix(model.data_preprocessor(batch, training)['inputs']).cpu():
             # What a full disk cannot take is computed when it is needed.
             with suppress(OSError):
                 store.write(next(files), tokens)
