@@ -1,10 +1,31 @@
-"""Make mmengine and mmpretrain work beside what is newer than they are. Import this before them."""
+"""Make mmengine and mmpretrain work beside newer libraries. Import this before them."""
 
 import importlib.util
 import pkgutil
+import sys
 import warnings
+from typing import Any
 
-from mmpretrain.utils import dependency
+from mmengine.registry import OPTIMIZERS
+
+
+def _adafactor(params: Any, **settings: Any) -> Any:
+    from transformers import Adafactor
+
+    return Adafactor(params, **settings)
+
+
+# mmengine imports much of transformers, only to register this one optimiser. That takes seconds,
+# so the library is hidden from it, and imported when a config asks for the optimiser.
+if not {'transformers', 'mmengine.optim'} & sys.modules.keys():
+    sys.modules['transformers'] = None  # type: ignore[assignment]
+    try:
+        import mmengine.optim  # noqa: F401
+    finally:
+        del sys.modules['transformers']
+    OPTIMIZERS.register_module('Adafactor', module=_adafactor)
+
+from mmpretrain.utils import dependency  # noqa: E402
 
 # mmcv-lite advises installing compiled operators that we never call.
 warnings.filterwarnings('ignore', message='Fail to import ``MultiScaleDeformableAttention')
