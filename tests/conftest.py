@@ -17,6 +17,9 @@ from timm.models import VisionTransformer
 from focus_mm.apis import load_config, train
 from focus_mm.models.backbones import backbone_config
 
+# As the command does. The default searches what was imported again and again.
+gc.set_threshold(100_000)
+
 COLOURS = dict(blue=(30, 40, 220), green=(30, 200, 40), red=(220, 30, 30), yellow=(230, 220, 30))
 
 
@@ -34,6 +37,14 @@ def quick_collections():
     yield
     # Otherwise Triton prints its frozen objects as leaks at the exit.
     gc.unfreeze()
+
+
+@pytest.fixture(scope='session', autouse=True)
+def unindented_configs():
+    """Laying out its config takes a tiny run longer than training. Subprocesses still do it."""
+    with pytest.MonkeyPatch.context() as patch:
+        patch.setattr('mmengine.config.config.FormatCode', lambda text, **_: (f'{text}\n', False))
+        yield
 
 
 @pytest.fixture(scope='session')
