@@ -25,7 +25,7 @@ demo: install
 
 # The tests' networks are tiny, so several processes gain more than several threads.
 test: install
-	OMP_NUM_THREADS=1 $(BIN)/pytest -n auto --maxprocesses 4 --dist loadfile $(TESTS)
+	OMP_NUM_THREADS=1 $(BIN)/pytest -n auto --maxprocesses 4 --dist worksteal $(TESTS)
 
 # The fork has upstream's import names, so it goes in a folder that comes first on the path.
 test-onedl: install

@@ -1,3 +1,5 @@
+"""The large libraries are imported late, since the process that deals out the tests needs none."""
+
 import copy
 import gc
 import json
@@ -6,16 +8,7 @@ from pathlib import Path
 
 import numpy as np
 import pytest
-import timm
-import torch
-from mmengine.hooks import Hook
-from mmengine.registry import HOOKS
 from PIL import Image, ImageDraw
-from safetensors.torch import save_file
-from timm.models import VisionTransformer
-
-from focus_mm.apis import load_config, train
-from focus_mm.models.backbones import backbone_config
 
 # As the command does. The default searches what was imported again and again.
 gc.set_threshold(100_000)
@@ -58,6 +51,10 @@ def shared_data():
 @pytest.fixture(scope='session')
 def tiny_weights(tmp_path_factory):
     """A two-block ViT with random weights, saved as timm saves one."""
+    import torch
+    from safetensors.torch import save_file
+    from timm.models import VisionTransformer
+
     torch.manual_seed(0)
     model = VisionTransformer(64, 32, embed_dim=64, depth=2, num_heads=1, num_classes=0)
     path = tmp_path_factory.mktemp('weights') / 'model.safetensors'
@@ -68,6 +65,10 @@ def tiny_weights(tmp_path_factory):
 @pytest.fixture(scope='session')
 def tiny_encoder(tmp_path_factory):
     """A folder in timm's format, with a random ViT that is enough to tell colours apart."""
+    import timm
+    import torch
+    from safetensors.torch import save_file
+
     folder = tmp_path_factory.mktemp('encoder')
     torch.manual_seed(0)
     shape = dict(img_size=32, patch_size=8, embed_dim=64, depth=2, num_heads=1, global_pool='avg')
@@ -83,6 +84,8 @@ def tiny_encoder(tmp_path_factory):
 def tiny_clip(tmp_path_factory):
     """A folder in open_clip's format, with a random image-text model."""
     import open_clip
+    import torch
+    from safetensors.torch import save_file
 
     folder = tmp_path_factory.mktemp('clip')
     model = dict(
@@ -145,6 +148,8 @@ def faint_root(tmp_path_factory):
 @pytest.fixture(scope='session')
 def make_config(tiny_weights, data_root):
     """Shrink a shipped config to the tiny backbone and the discs."""
+    from focus_mm.apis import load_config
+    from focus_mm.models.backbones import backbone_config
 
     def make(work_dir, options=None, name='focus_plus_vitb16_cars_real'):
         cfg = load_config(name)
@@ -185,12 +190,48 @@ def learning(faint_root):
 
 @pytest.fixture(scope='session')
 def checkpoint(tmp_path_factory, make_config):
+    from focus_mm.apis import train
+
     return train(make_config(tmp_path_factory.mktemp('trained')))
+
+
+@pytest.fixture
+def start_script():
+    """Start Python code in a process that, like a sweep's, need not import the libraries again."""
+    from focus_mm.sweeps.launch import _processes
+
+    def start(script, *arguments, **variables):
+        setup = (
+            f'import os, sys; sys.argv = {["-c", *map(str, arguments)]}; '
+            f'os.environ.clear(); os.environ.update({os.environ | variables})'
+        )
+        process = _processes().Process(target=exec, args=(f'{setup}\n{script}', {}))
+        process.start()
+        started.append(process)
+        return process
+
+    started = []
+    yield start
+    for process in started:
+        process.kill()
+
+
+@pytest.fixture
+def on_two_ranks(start_script):
+    """Run a script twice at once, with 0 or 1 as its first argument. Both must succeed."""
+
+    def run(script, *arguments):
+        ranks = [start_script(script, rank, *arguments) for rank in range(2)]
+        assert [rank.join() or rank.exitcode for rank in ranks] == [0, 0]
+
+    return run
 
 
 @pytest.fixture
 def with_hook():
     """Return the options that call ``action(runner)`` before each training step."""
+    from mmengine.hooks import Hook
+    from mmengine.registry import HOOKS
 
     def options(action):
         @HOOKS.register_module(force=True)

@@ -1,6 +1,5 @@
 """Two real processes, as torchrun and Slurm start them."""
 
-import os
 import shutil
 import socket
 import subprocess
@@ -25,30 +24,31 @@ with open(sys.argv[1], 'a') as stream:
 
 
 @pytest.fixture
-def launch(tmp_path, data_root, tiny_encoder):
+def command(tmp_path, data_root, tiny_encoder, monkeypatch):
+    """The program's arguments, all but the folder for the results."""
     shutil.copytree(data_root / 'drawing', tmp_path / 'images')
     (tmp_path / 'images/zebra.jpg').write_text('no picture')
-    (tmp_path / 'program.py').write_text(PROGRAM)
-
-    def start(launcher, out, **variables):
-        command = 'counts', 'discover', 'images', '--backbone', tiny_encoder, '--out', out
-        variables = os.environ | dict(FOCUS_MM_CACHE=str(tmp_path / f'{out} cache')) | variables
-        line = sys.executable, *launcher, 'program.py', *command
-        return subprocess.Popen(line, cwd=tmp_path, env=variables)
-
-    return start
+    monkeypatch.chdir(tmp_path)
+    monkeypatch.setenv('FOCUS_MM_CACHE', str(tmp_path / 'cache'))
+    return 'counts', 'discover', 'images', '--backbone', tiny_encoder, '--out'
 
 
-def under_slurm(launch, outs):
-    with socket.create_server(('127.0.0.1', 0)) as probe:
-        port = str(probe.getsockname()[1])
-    job = dict(MASTER_ADDR='127.0.0.1', MASTER_PORT=port)
-    job |= dict(SLURM_STEP_NUM_TASKS='2', SLURM_STEP_NODELIST='node')
-    tasks = [
-        launch([], out, SLURM_PROCID=str(rank), SLURM_LOCALID=str(rank), **job)
-        for rank, out in enumerate(outs)
-    ]
-    return [task.wait(150) for task in tasks]
+@pytest.fixture
+def under_slurm(tmp_path, command, start_script):
+    def run(*outs):
+        with socket.create_server(('127.0.0.1', 0)) as probe:
+            port = str(probe.getsockname()[1])
+        job = dict(MASTER_ADDR='127.0.0.1', MASTER_PORT=port)
+        job |= dict(SLURM_STEP_NUM_TASKS='2', SLURM_STEP_NODELIST='node')
+        tasks = []
+        for rank, out in zip('01', outs, strict=True):
+            own = dict(
+                SLURM_PROCID=rank, SLURM_LOCALID=rank, FOCUS_MM_CACHE=f'{tmp_path}/{out} cache'
+            )
+            tasks.append(start_script(PROGRAM, *command, out, **job, **own))
+        assert [task.join(150) or task.exitcode for task in tasks] == [0, 0]
+
+    return run
 
 
 def counts(tmp_path):
@@ -57,13 +57,15 @@ def counts(tmp_path):
 
 @pytest.mark.parametrize('launcher', ['torchrun', 'slurm'])
 def test_two_processes_share_the_images_and_give_the_result_of_one(
-    tmp_path, launch, tiny_encoder, launcher, monkeypatch
+    tmp_path, command, under_slurm, tiny_encoder, launcher, monkeypatch
 ):
     if launcher == 'slurm':
-        assert under_slurm(launch, ['two', 'two']) == [0, 0]
+        under_slurm('two', 'two')
     else:
         torchrun = '-m', 'torch.distributed.run', '--standalone', '--nproc-per-node=2'
-        assert launch([*torchrun, '--local-addr=127.0.0.1'], 'two').wait(150) == 0
+        (tmp_path / 'program.py').write_text(PROGRAM)
+        line = sys.executable, *torchrun, '--local-addr=127.0.0.1', 'program.py', *command, 'two'
+        subprocess.run(line, check=True, timeout=150)
     assert counts(tmp_path) == [15, 17]
 
     # Like the pair, it starts without the converted network that other tests leave in the cache.
@@ -76,7 +78,7 @@ def test_two_processes_share_the_images_and_give_the_result_of_one(
     np.testing.assert_allclose(together, alone, atol=1e-5)
 
 
-def test_tasks_with_different_commands_each_do_their_own(tmp_path, launch):
-    assert under_slurm(launch, ['first', 'second']) == [0, 0]
+def test_tasks_with_different_commands_each_do_their_own(tmp_path, under_slurm):
+    under_slurm('first', 'second')
     assert counts(tmp_path) == [32, 32]
     assert (tmp_path / 'second/clusters.csv').exists()

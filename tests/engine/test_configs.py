@@ -4,6 +4,7 @@ from pathlib import Path
 
 import pytest
 import timm
+from mmengine import Config
 
 from focus_mm.apis import load_config
 from focus_mm.datasets.benchmarks import load_benchmark
@@ -78,7 +79,10 @@ def test_the_paper_config_has_the_stated_values():
 def test_each_row_of_a_cfsg_table_trains_its_own_model_from_timms_weights(name, tmp_path):
     runs = plan_runs(load_sweep(name), tmp_path, tmp_path)
     assert len({run.train_dir for run in runs}) == len(runs)
-    for run in runs:
+    for run in {run.row: run for run in runs}.values():
+        fit_to_checkpoint(
+            Config(run.train_config), dict(head=dict(num_classes=200, ancestors='cub'))
+        )
         assert timm.get_pretrained_cfg(
             run.train_config['model']['backbone']['model_name']
         ).hf_hub_id

@@ -1,6 +1,4 @@
 import errno
-import subprocess
-import sys
 import time
 
 import pytest
@@ -12,27 +10,28 @@ from focus_mm.engine.checkpoints import list_checkpoints, read_checkpoint
 
 @pytest.fixture
 def config(tmp_path, make_config):
-    cfg = make_config(tmp_path / 'work', {'train_cfg.max_epochs': 8}, 'focus_vitb16_cars_real')
+    cfg = make_config(tmp_path / 'work', {'train_cfg.max_epochs': 4}, 'focus_vitb16_cars_real')
     # Large enough that a save lasts long enough to be caught.
     cfg.model.neck.hidden_channels = 1024
     cfg.dump(tmp_path / 'tiny.py')
     return str(tmp_path / 'tiny.py')
 
 
-def test_a_run_killed_while_saving_resumes_from_its_moved_folder(tmp_path, config):
+def test_a_run_killed_while_saving_resumes_from_its_moved_folder(tmp_path, config, start_script):
     work, arguments = tmp_path / 'work', ['train', config, '--no-validate']
-    with subprocess.Popen([sys.executable, '-m', 'focus_mm', *arguments]) as run:
-        while not (list_checkpoints(work) and any(work.glob('.draft-*.pth'))):
-            assert run.poll() is None
-            time.sleep(0.001)
-        run.kill()
+    run = start_script('from focus_mm.cli import main; main()', *arguments)
+    while not (list_checkpoints(work) and any(work.glob('.draft-*.pth'))):
+        assert run.is_alive()
+        time.sleep(0.001)
+    run.kill()
+    run.join()
     moved = work.rename(tmp_path / 'moved')
-    assert read_checkpoint(list_checkpoints(moved)[-1])['meta']['epoch'] < 8
+    assert read_checkpoint(list_checkpoints(moved)[-1])['meta']['epoch'] < 4
     main(['train', str(moved / 'config.py'), '--resume'])
     assert not work.exists()
     assert not any(moved.glob('.draft-*'))
     main(arguments)
-    weights = [read_checkpoint(folder / 'epoch_8.pth')['state_dict'] for folder in (moved, work)]
+    weights = [read_checkpoint(folder / 'epoch_4.pth')['state_dict'] for folder in (moved, work)]
     torch.testing.assert_close(*weights, rtol=0, atol=0)
 
 

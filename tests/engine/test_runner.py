@@ -28,6 +28,7 @@ from focus_mm.utils.settings import typed_settings
 
 TOOLS = Path(mmpretrain.__file__).parent / '.mim/tools'
 TINY_VIT = dict(embed_dims=16, num_layers=2, num_heads=1, feedforward_channels=16)
+WIDE_NECKS = 'ClsNeck', 'DCPDNeck'
 WIDE_HEADS = '.GCDHead', 'SelExHead', 'SieveHead', 'DG2CDHead'
 # One of each method. The others differ from these only in their data and their backbone's size.
 ONE_OF_EACH = [
@@ -65,6 +66,8 @@ def shrunk(tmp_path, data_root, tiny_weights):
             changes[f'{stage}_dataloader.num_workers'] = 0
         if cfg.model.head.type.endswith(WIDE_HEADS):
             changes['model.head.width'] = 32
+        if cfg.model.get('neck', {}).get('type', '').endswith(WIDE_NECKS):
+            changes['model.neck.hidden_channels'] = 32
         if cfg.model.head.type.endswith('TetherHead'):
             changes['model.head.teacher'] = tiny_weights
         if 'arch' in cfg.model.backbone:
@@ -132,6 +135,8 @@ def test_the_registry_builds_a_shipped_model(name):
         settings['backbone']['model_name'] = 'test_resnet'
     if str((settings.get('head') or {}).get('type')).endswith(WIDE_HEADS):
         settings['head']['width'] = 128
+    if (settings.get('neck') or {}).get('type', '').endswith(WIDE_NECKS):
+        settings['neck']['hidden_channels'] = 32
     model = mmpretrain.registry.MODELS.build(settings)
     assert (model.head is None) == name.startswith('vit_vit')
 

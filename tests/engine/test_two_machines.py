@@ -1,8 +1,5 @@
 """Two processes with a cache each, as on two machines."""
 
-import subprocess
-import sys
-
 import torch
 
 SCRIPT = """
@@ -68,15 +65,16 @@ from_all_processes(None)
 """
 
 
-def test_two_machines_train_from_their_own_caches_and_wait_for_the_scores(tmp_path, make_config):
+def test_two_machines_train_from_their_own_caches_and_wait_for_the_scores(
+    tmp_path, make_config, on_two_ranks
+):
     options = {
         'train_dataloader.batch_size': 4,
         'train_dataloader.sampler.bank_size': 3,
         'val_evaluator.protocols': 'kmeans',
     }
     make_config(tmp_path / 'work', options).dump(tmp_path / 'tiny.py')
-    runs = [subprocess.Popen([sys.executable, '-c', SCRIPT, rank, tmp_path]) for rank in '01']
-    assert [run.wait() for run in runs] == [0, 0]
+    on_two_ranks(SCRIPT, tmp_path)
     torch.testing.assert_close(
         *(torch.load(tmp_path / f'{rank}.pt') for rank in '01'), rtol=0, atol=0
     )

@@ -1,8 +1,6 @@
 """What every baseline must do, through its shipped config."""
 
 import json
-import subprocess
-import sys
 
 import pytest
 import torch
@@ -114,7 +112,7 @@ def test_cms_is_scored_by_its_own_inference(tmp_path, method_config, learning):
     assert trained['clustering/night/mean_shift/all'] > 90
 
 
-def test_two_processes_agree_on_a_methods_state(tmp_path, method_config):
+def test_two_processes_agree_on_a_methods_state(tmp_path, method_config, on_two_ranks):
     stateful = 'cms', 'selex', 'hidisc', 'dg2cd', 'palgcd', 'cdad', 'tether'
     for method in stateful:
         options = {
@@ -123,8 +121,7 @@ def test_two_processes_agree_on_a_methods_state(tmp_path, method_config):
         }
         cfg = method_config(method, tmp_path / method, options)
         cfg.dump(tmp_path / f'{method}.py')
-    runs = [subprocess.Popen([sys.executable, '-c', RANK_SCRIPT, rank, tmp_path]) for rank in '01']
-    assert [run.wait() for run in runs] == [0, 0]
+    on_two_ranks(RANK_SCRIPT, tmp_path)
     for method in stateful:
         states = [torch.load(tmp_path / f'{method}.{rank}', weights_only=False) for rank in '01']
         torch.testing.assert_close(*states, rtol=0, atol=0)

@@ -1,5 +1,3 @@
-import subprocess
-import sys
 from pathlib import Path
 
 import torch
@@ -45,10 +43,8 @@ torch.save({name: (joint[name], step(name, rank, 2)) for name in joint}, f'{fold
 """
 
 
-def test_two_processes_have_the_gradient_and_state_of_the_joint_batch(tmp_path):
-    arguments = tmp_path, Path(__file__).parent
-    runs = [subprocess.Popen([sys.executable, '-c', SCRIPT, rank, *arguments]) for rank in '01']
-    assert [run.wait() for run in runs] == [0, 0]
+def test_two_processes_have_the_gradient_and_state_of_the_joint_batch(tmp_path, on_two_ranks):
+    on_two_ranks(SCRIPT, tmp_path, Path(__file__).parent)
     first, second = (torch.load(tmp_path / f'{rank}.pt') for rank in '01')
     assert 'statistics.mean' in first['focus'][0][1]
     for method, ((gradients, state), (own_gradients, own_state)) in first.items():

@@ -2,6 +2,8 @@
 
 from typing import Any
 
+import torch
+
 from focus_mm.datasets.benchmarks import load_benchmark
 from focus_mm.engine.config.components import class_of
 from focus_mm.errors import InputError
@@ -32,7 +34,10 @@ def fit_levels(model: Any) -> list[str]:
     if backbone.get('dual') and neck.num_levels == 1:
         raise InputError('One level has no use for two backbones. Set model.backbone.dual=False.')
     if issubclass(class_of(backbone), TimmBranches):
-        neck.in_channels = MODELS.build(dict(backbone, pretrained=None, dual=False)).out_channels
+        # Only its width is wanted, so it needs no weights.
+        with torch.device('meta'):
+            shell = MODELS.build(dict(backbone, pretrained=None, dual=False))
+        neck.in_channels = shell.out_channels
     if 'in_channels' in neck:
         head.in_channels = neck.get('out_channels') or neck.in_channels
     if 1 not in sizes[1 : neck.num_levels]:

@@ -1,6 +1,3 @@
-import subprocess
-import sys
-
 import pytest
 import torch
 from mmpretrain.registry import MODELS
@@ -196,6 +193,5 @@ torch.distributed.destroy_process_group()
 """
 
 
-def test_two_processes_have_the_gradient_and_centroids_of_the_joint_batch(tmp_path):
-    runs = [subprocess.Popen([sys.executable, '-c', SCRIPT, rank, tmp_path]) for rank in '01']
-    assert [run.wait() for run in runs] == [0, 0]
+def test_two_processes_have_the_gradient_and_centroids_of_the_joint_batch(tmp_path, on_two_ranks):
+    on_two_ranks(SCRIPT, tmp_path)
