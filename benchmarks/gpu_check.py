@@ -81,7 +81,8 @@ def check_commands(work: Path, device: str) -> Iterator[Line]:
         focus_mm('test', CONFIG, checkpoint, *settings, '--device', where, '--work-dir', out)
         scores.append(json.loads((out / 'results.json').read_bytes())['sketched']['kmeans']['all'])
         # The CPU's default of 8 bits is further from exact than a GPU is, so it is no yardstick.
-        options = '--backbone', weights.parent, '--device', where, *(['--no-amp'] * place)
+        exact = ['--no-amp'] if where == 'cpu' else []
+        options = '--backbone', weights.parent, '--device', where, *exact
         focus_mm('discover', work / 'data/sketched', '--out', out / 'sorted', *options)
         embeddings.append(np.load(out / 'sorted/embeddings.npz')['embeddings'])
     is_alike = bool(np.ptp(scores) <= MOST_POINTS_APART)
