@@ -83,6 +83,7 @@ def test_each_row_of_a_cfsg_table_trains_its_own_model_from_timms_weights(name, 
         fit_to_checkpoint(
             Config(run.train_config), dict(head=dict(num_classes=200, ancestors='cub'))
         )
+    for run in runs:
         assert timm.get_pretrained_cfg(
             run.train_config['model']['backbone']['model_name']
         ).hf_hub_id
