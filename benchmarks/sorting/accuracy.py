@@ -6,6 +6,7 @@ The peers need `pip install umap-learn evoc`. Figures are in per cent.
 """
 
 import argparse
+import re
 import warnings
 from dataclasses import replace
 from itertools import permutations
@@ -17,7 +18,10 @@ from scipy.stats import sem
 from tasks import EIGHT, PACS, Sets, Task, is_matched, parse_arguments
 from vectors import arrays_of, default_encoders
 
-from focus_mm.discovery.encoders import LIGHT_ENCODER
+from focus_mm.clustering.geometry import group_means, unit_rows
+from focus_mm.discovery.encoders import LIGHT_ENCODER, NOUN_PROMPT, Named
+from focus_mm.discovery.suggestions import suggest
+from focus_mm.discovery.vocabulary import Found, Vocabulary
 
 
 def peer_scores(task: Task) -> dict[str, float]:
@@ -103,6 +107,32 @@ def by_names(sets: Sets) -> None:
             'Half listed: flagged': half.flagged,
         }
     print_table('Class names alone', rows)
+
+
+def suggestions(sets: Sets) -> None:
+    def stems(text: str) -> set[str]:
+        return {word.removesuffix('s') for word in re.findall('[a-z]{3,}', text.lower())}
+
+    def named(found: Found, means: np.ndarray, classes: np.ndarray) -> float:
+        words = Named([vocabulary.words[row] for row in found.rows], found.vectors)
+        offers = zip(suggest(means, words, vocabulary.rarity[found.rows]), classes, strict=True)
+        return 100 * np.mean([bool(stems(offer) & stems(label)) for offer, label in offers])
+
+    siglip = default_encoders()[0]
+    rows, vocabulary = {}, Vocabulary(siglip.texts)
+    phrases = [NOUN_PROMPT.format(word) for word in vocabulary.words]
+    everything = Found(np.arange(len(phrases)), siglip.texts.abridged.embed(phrases))
+    for name in EIGHT:
+        task = sets.task(name)
+        classes, labels, sizes = np.unique(task.classes, return_inverse=True, return_counts=True)
+        means = group_means(unit_rows(arrays_of(task, [siglip]).embeddings), labels)
+        found = vocabulary.search(means, sizes)
+        rows[name] = {
+            'Words read': len(found.rows),
+            'Named': named(found, means, classes),
+            'With every word read': named(everything, means, classes),
+        }
+    print_table('Suggestions for the true classes', rows)
 
 
 def all_known(sets: Sets) -> None:
@@ -241,6 +271,7 @@ SUITES = {
         without_labels,
         across_domains,
         by_names,
+        suggestions,
         all_known,
         small_folders,
         long_tails,

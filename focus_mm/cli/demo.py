@@ -5,13 +5,6 @@ from pathlib import Path
 from .model_options import add_device_argument, device_from
 from .result_options import describe
 
-# An old processor takes minutes to search the default vocabulary for the first time.
-WORDS = (
-    'apple, bell, bicycle, bird, boat, book, bottle, bowl, candle, car, castle, cat, chair, clock, '
-    'cloud, cow, crown, cup, dog, envelope, fish, flower, fox, gear, hammer, hat, horse, house, '
-    'key, leaf, moon, rabbit, ring, snowflake, spider, star, sun, teapot, tree, wheel'
-)
-
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
     parser.add_argument(
@@ -56,8 +49,7 @@ def run(args: argparse.Namespace) -> None:
     inferencer = DiscoveryInferencer(
         pretrained=checkpoint if args.backbone else True, device=device
     )
-    words = None if args.backbone else WORDS.split(', ')
-    result = inferencer(data_root / 'sketched', labelled=data_root / 'printed', vocabulary=words)
+    result = inferencer(data_root / 'sketched', labelled=data_root / 'printed')
     save_discovery(result, args.work_dir / 'results')
 
     print(

@@ -19,7 +19,7 @@ from .one_or_several import settled_by_words
 from .records import Category, Hold, Joint, Knowledge, no_vectors
 from .sorting import anchor_known, sort
 from .sources import Inputs, Names, Sources, gather, names_from, skipped_rows
-from .vocabulary import embed_classes, find_words
+from .vocabulary import Vocabulary, embed_classes
 
 
 class DiscoveryInferencer:
@@ -132,7 +132,9 @@ class DiscoveryInferencer:
         result = settled_by_words(result, texts)
         sizes = np.unique(result.labels, return_counts=True)[1]
         # A run that found every image in the cache should not have to start a network for words.
-        words, rarity = find_words(texts, means_for_words(result), sizes, vocabulary, num_fresh > 0)
+        words, rarity = Vocabulary(texts, vocabulary).shortlist(
+            means_for_words(result), sizes, may_search=num_fresh > 0
+        )
         knowledge = replace(result.knowledge, words=words, rarity=rarity)
         return with_suggestions(replace(result, knowledge=knowledge))
 

@@ -2,6 +2,8 @@
 
 from dataclasses import replace
 
+import numpy as np
+
 from focus_mm.clustering.by_words import LOGIT_SCALE
 from focus_mm.clustering.distinctness import distinctness
 from focus_mm.clustering.geometry import unit_rows
@@ -12,7 +14,7 @@ from .categories import means_for_words
 from .discovery import Discovery
 from .encoders import TextEncoder
 from .sorting import sort
-from .vocabulary import default_vocabulary, embed_groups
+from .vocabulary import Vocabulary
 
 # Words join clusters only below the first silhouette, since car models share their words too.
 # They part one only above the second, since any handful of images suggests other words.
@@ -61,8 +63,9 @@ def _distinctness(discovery: Discovery) -> float:
 
 def _gap_in_words(discovery: Discovery, texts: TextEncoder) -> float:
     """Return how far the best words for all clusters fall behind any one cluster's own."""
-    # Not the user's words, nor those in the cache: the clusters must not depend on either.
-    words = embed_groups(texts, default_vocabulary())
-    logits = LOGIT_SCALE * unit_rows(means_for_words(discovery)) @ words.T
+    means, sizes = means_for_words(discovery), np.unique(discovery.labels, return_counts=True)[1]
+    # Not the user's words, nor all that are cached: the clusters must not depend on either.
+    words = Vocabulary(texts).search(means, sizes).vectors
+    logits = LOGIT_SCALE * unit_rows(means) @ words.T
     behind = logits.max(axis=1, keepdims=True) - logits
     return float(behind.max(axis=0).min())

@@ -5,25 +5,35 @@ import string
 from collections.abc import Sequence
 from contextlib import suppress
 from functools import cache
-from itertools import batched
+from typing import NamedTuple
 
 import numpy as np
+from scipy.ndimage import uniform_filter1d
 
 from focus_mm.cache.file_cache import cache_root
 from focus_mm.clustering.geometry import unit_rows
 from focus_mm.utils.files import atomic_path
 
-from .encoders import Named, TextEncoder
-from .suggestions import word_scores
+from .encoders import NOUN_PROMPT, Named, TextEncoder
+from .suggestions import RARITY_COST, word_scores
 
-CLASS_PROMPTS = 'a photo of a {}.', '{}', 'this is a photo of {}.'
-WORD_PROMPT = CLASS_PROMPTS[0]
-# Neighbours in a list are mostly related, so one phrase of so many stands for them all.
-GROUP_SIZE = 16
+CLASS_PROMPTS = NOUN_PROMPT, '{}', 'this is a photo of {}.'
 # A shorter list is embedded whole.
-MOST_WORDS_AT_ONCE = 2000
-GROUPS_PER_CLUSTER, IMAGES_PER_GROUP, FEWEST_GROUPS, MOST_GROUPS = 6, 25, 24, 100
-PHRASES_FOLLOWED, WORDS_KEPT_PER_CLUSTER = 3, 12
+MOST_WORDS_AT_ONCE = 1000
+# A search starts from so many words, spread over the list, and adds more in each round.
+FIRST_WORDS, ROUNDS = 300, 6
+FEWEST_IN_ROUND, MOST_IN_ROUND, WORDS_PER_CLUSTER, IMAGES_PER_WORD = 100, 500, 10, 3
+# So many neighbours in a list are mostly related.
+NEIGHBOURHOOD = 25
+RIDGE = 1.0
+WORDS_KEPT_PER_CLUSTER = 12
+
+
+class Found(NamedTuple):
+    """Some rows of a vocabulary, and their unit vectors."""
+
+    rows: np.ndarray
+    vectors: np.ndarray
 
 
 def embed_classes(texts: TextEncoder, names: Sequence[str]) -> Named:
@@ -34,55 +44,75 @@ def embed_classes(texts: TextEncoder, names: Sequence[str]) -> Named:
     return Named(list(names), unit_rows(vectors.sum(axis=1)))
 
 
-def embed_groups(texts: TextEncoder, words: Sequence[str]) -> np.ndarray:
-    """Return one vector for each run of ``GROUP_SIZE`` words."""
-    groups = batched(words, GROUP_SIZE, strict=False)
-    return texts.embed([WORD_PROMPT.format(', '.join(group)) for group in groups])
-
-
-def find_words(
-    texts: TextEncoder,
-    means: np.ndarray,
-    sizes: np.ndarray,
-    vocabulary: Sequence[str] | None,
-    may_search: bool,
-) -> tuple[Named, np.ndarray]:
-    """Shortlist words for clusters: first groups of related words, then the words of the best.
+class Vocabulary:
+    """The words on offer.
 
     Args:
         texts: Embeds them.
-        means: (K, D) each cluster's mean, in its space.
-        sizes: (K,) larger clusters are served first.
-        vocabulary: By default, nouns that come with timm.
-        may_search: False makes do with the words that are cached, if there are any.
-
-    Returns:
-        The words, and how rare each is. The user's own words all count as common.
+        words: By default, nouns that come with timm. The user's own all count as common, and go
+            through the whole network, since they may be long.
     """
-    words = list(vocabulary or default_vocabulary())
-    phrases = [WORD_PROMPT.format(word) for word in words]
-    if len(words) <= MOST_WORDS_AT_ONCE:
-        texts.embed(phrases)
-    vectors = texts.cached(phrases)
-    # This also stores the tokens of every word, so that later runs need no tokeniser.
-    rarity = np.zeros(len(words), np.float32) if vocabulary else _rarity(texts.tokens(phrases))
-    if not vectors.any(axis=1).all() and (may_search or not vectors.any()):
-        scores = word_scores(means, embed_groups(texts, words))
-        ranked = np.argsort(-scores, axis=1)[np.argsort(-sizes)]
-        budget = np.clip(sizes.sum() // IMAGES_PER_GROUP, FEWEST_GROUPS, MOST_GROUPS)
-        # Every cluster's best group comes before any cluster's second.
-        chosen = list(dict.fromkeys(ranked[:, :GROUPS_PER_CLUSTER].T.ravel().tolist()))[:budget]
-        rows = [row for at in chosen for row in range(len(words))[at * GROUP_SIZE :][:GROUP_SIZE]]
-        vectors[rows] = texts.embed([phrases[row] for row in rows])
-        # A "farm horse" that fits makes the plain "horse" worth a look, wherever that stands.
-        best = np.argsort(-word_scores(means, vectors[rows]), axis=1)[:, :PHRASES_FOLLOWED]
-        nouns = {words[rows[place]].rpartition(' ')[2] for place in np.unique(best)}
-        if rows := [row for row, word in enumerate(words) if word in nouns]:
-            vectors[rows] = texts.embed([phrases[row] for row in rows])
-    rows = np.flatnonzero(vectors.any(axis=1)).tolist()
-    best = np.argsort(-word_scores(means, vectors[rows], rarity[rows]), axis=1)
-    kept = [rows[place] for place in np.unique(best[:, :WORDS_KEPT_PER_CLUSTER])]
-    return Named([words[row] for row in kept], vectors[kept]), rarity[kept]
+
+    def __init__(self, texts: TextEncoder, words: Sequence[str] | None = None) -> None:
+        self.words = list(words or default_vocabulary())
+        self._texts = texts if words else texts.abridged
+        self._phrases = [NOUN_PROMPT.format(word) for word in self.words]
+        # This also stores the tokens of every word, so that later runs need no tokeniser.
+        tokens = self._texts.tokens(self._phrases)
+        self.rarity = np.zeros(len(tokens), np.float32) if words else _rarity(tokens)
+
+    def search(self, means: np.ndarray, sizes: np.ndarray) -> Found:
+        """Embed the words that promise to fit clusters. The cache has no say in which they are.
+
+        Each round learns from the words so far how the fit follows from a word's cheap hint, and
+        goes on with those for which that predicts the most.
+
+        Args:
+            means: (K, D) each cluster's mean, in the words' space.
+            sizes: (K,) larger clusters are served first.
+        """
+        if len(self.words) <= MOST_WORDS_AT_ONCE:
+            return Found(np.arange(len(self.words)), self._texts.embed(self._phrases))
+        count = min(WORDS_PER_CLUSTER * len(sizes), sizes.sum() // IMAGES_PER_WORD)
+        count = np.clip(count, FEWEST_IN_ROUND, MOST_IN_ROUND)
+        means = means[np.argsort(-sizes, kind='stable')[:count]]
+        stretches = np.array_split(np.arange(len(self.words)), FIRST_WORDS)
+        rows = [int(each[self.rarity[each].argmin()]) for each in stretches]
+        vectors, hints = self._embed(rows), self._hints()
+        for _ in range(ROUNDS):
+            promise = _predict(hints, rows, word_scores(means, vectors))
+            promise -= RARITY_COST * self.rarity
+            promise[:, rows] = -np.inf
+            # Every cluster's best word comes before any cluster's second.
+            ranked = np.argsort(-promise, axis=1)[:, : min(count, len(hints) - len(rows))]
+            fresh = list(dict.fromkeys(ranked.T.ravel().tolist()))[:count]
+            rows, vectors = rows + fresh, np.vstack([vectors, self._embed(fresh)])
+        return Found(np.array(rows), vectors)
+
+    def shortlist(
+        self, means: np.ndarray, sizes: np.ndarray, may_search: bool
+    ) -> tuple[Named, np.ndarray]:
+        """Return the best few words for each cluster, and how rare each is.
+
+        Words that earlier runs have embedded compete too. Unless it ``may_search``, a long list
+        makes do with them, if there are any.
+        """
+        vectors = self._texts.cached(self._phrases)
+        if may_search or not vectors.any() or len(vectors) <= MOST_WORDS_AT_ONCE:
+            found = self.search(means, sizes)
+            vectors[found.rows] = found.vectors
+        rows = np.flatnonzero(vectors.any(axis=1))
+        best = np.argsort(-word_scores(means, vectors[rows], self.rarity[rows]), axis=1)
+        kept = rows[np.unique(best[:, :WORDS_KEPT_PER_CLUSTER])]
+        return Named([self.words[row] for row in kept], vectors[kept]), self.rarity[kept]
+
+    def _embed(self, rows: list[int]) -> np.ndarray:
+        return self._texts.embed([self._phrases[row] for row in rows])
+
+    def _hints(self) -> np.ndarray:
+        sums = self._texts.token_sums(self._phrases)
+        own = unit_rows(sums - sums.mean(axis=0))
+        return own + unit_rows(uniform_filter1d(own, NEIGHBOURHOOD, axis=0))
 
 
 @cache
@@ -101,6 +131,14 @@ def default_vocabulary() -> list[str]:
     with suppress(OSError), atomic_path(file) as draft:
         draft.write_text(json.dumps(words))
     return words
+
+
+def _predict(hints: np.ndarray, rows: list[int], scores: np.ndarray) -> np.ndarray:
+    """Extend the (K, R) scores of ``rows`` to all words, by ridge regression on their hints."""
+    # scikit-learn would take longer to import than this takes to run.
+    seen = hints[rows] - hints[rows].mean(axis=0)
+    spread = seen.T @ seen + RIDGE * np.eye(seen.shape[1], dtype=seen.dtype)
+    return np.linalg.solve(spread, (scores @ seen).T).T @ hints.T
 
 
 def _rarity(tokens: np.ndarray) -> np.ndarray:

@@ -10,8 +10,8 @@ from torch.nn.functional import cosine_similarity, interpolate, linear
 # layers of some networks tell the patches of a nearly blank drawing apart by very little.
 SPARED = 0, 1 / 4
 MAX_ERROR = 0.015
-# A layer that sees fewer rows an image than this takes too little time to matter.
-FEWEST_TOKENS = 16
+# A layer that sees fewer rows an input than this takes too little time to matter.
+FEWEST_TOKENS = 4
 
 
 class Int8Linear(nn.Module):

@@ -1,6 +1,6 @@
 from dataclasses import replace
 from pathlib import Path
-from types import SimpleNamespace
+from unittest.mock import patch
 
 import numpy as np
 import pytest
@@ -15,11 +15,6 @@ from focus_mm.discovery.sorting import sort
 
 HALVES = np.arange(2).repeat(20)
 WIDTH = 64
-
-
-@pytest.fixture(autouse=True)
-def short_vocabulary(monkeypatch):
-    monkeypatch.setattr(one_or_several, 'default_vocabulary', lambda: ['dog', 'horse'])
 
 
 def folder(apart, num_clusters, shared=2):
@@ -49,7 +44,9 @@ def folder(apart, num_clusters, shared=2):
 def settle(discovery, words_agree):
     means = group_means(discovery.embeddings, HALVES)
     words = unit_rows(means.mean(axis=0, keepdims=True) if words_agree else means)
-    return one_or_several.settled_by_words(discovery, SimpleNamespace(embed=lambda _: words))
+    with patch.object(one_or_several, 'Vocabulary') as vocabulary:
+        vocabulary().search().vectors = words
+        return one_or_several.settled_by_words(discovery, texts=None)
 
 
 @pytest.mark.parametrize(

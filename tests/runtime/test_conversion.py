@@ -9,7 +9,7 @@ import torch
 from torch import nn
 
 from focus_mm.discovery.encoders import Arithmetic, open_encoder
-from focus_mm.discovery.encoders.pretrained import TEXTS_TO_CONVERT
+from focus_mm.discovery.encoders.texts import TEXTS_TO_CONVERT
 from focus_mm.runtime import by_onnx, by_openvino, conversion, converted
 from focus_mm.runtime.int8 import Int8Linear, RoundedProduct, quantise_if_harmless_
 

@@ -2,11 +2,12 @@
 
 from .choice import DEFAULT_ENCODERS, LIGHT_ENCODER, open_encoder
 from .encoder import Arithmetic, Encoder, Named
-from .pretrained import TextEncoder
+from .texts import NOUN_PROMPT, TextEncoder
 
 __all__ = [
     'DEFAULT_ENCODERS',
     'LIGHT_ENCODER',
+    'NOUN_PROMPT',
     'Arithmetic',
     'Encoder',
     'Named',

@@ -6,7 +6,7 @@ from typing import TYPE_CHECKING, NamedTuple
 import numpy as np
 
 if TYPE_CHECKING:
-    from .pretrained import TextEncoder
+    from .texts import TextEncoder
 
 
 class Arithmetic(NamedTuple):

@@ -11,6 +11,7 @@ import numpy as np
 import timm
 import torch
 from torch import Tensor, nn
+from torch.nn.functional import embedding_bag
 from torch.overrides import TorchFunctionMode
 
 from focus_mm.errors import InputError
@@ -57,7 +58,7 @@ def build_text_network(card: Card) -> TextNetwork:
     return TextNetwork(_open_clip_model(card)).eval().requires_grad_(False)
 
 
-def build_tokenizer(card: Card) -> Callable[[list[str]], np.ndarray]:
+def build_tokenizer(card: Card) -> Callable[[Sequence[str]], np.ndarray]:
     import open_clip
 
     folder = Path(card.file).parent
@@ -74,7 +75,16 @@ def build_tokenizer(card: Card) -> Callable[[list[str]], np.ndarray]:
         )
     with _quiet():
         tokenizer = open_clip.get_tokenizer(f'local-dir:{folder}')
-    return lambda texts: tokenizer(texts).numpy()
+    return lambda texts: tokenizer(list(texts)).numpy()
+
+
+def sum_tokens(network: nn.Module, tokens: np.ndarray) -> np.ndarray:
+    """Add up what a text network's table holds for each row of ``tokens``, but for its padding."""
+    tables = (each.weight for each in network.modules() if isinstance(each, nn.Embedding))
+    table = max(tables, key=len)
+    ids = torch.from_numpy(tokens).to(table.device)
+    is_text = (ids != ids[:, -1:]).to(table)
+    return embedding_bag(ids, table, mode='sum', per_sample_weights=is_text).cpu().numpy()
 
 
 def _timm_model(card: Card) -> Any:

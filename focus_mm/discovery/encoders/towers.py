@@ -65,6 +65,10 @@ class Tower:
             return 8 * self._converted.rows_at_once
         return GPU_BATCH if self.is_on_gpu else CPU_BATCH
 
+    @cached_property
+    def network(self) -> Any:
+        return self._build().to(self._device)
+
     def start(self, may_convert: bool) -> None:
         """Decide how to run, before any work. That may change the fingerprint."""
         if self._file is None:
@@ -87,10 +91,6 @@ class Tower:
         assert self._file is not None
         return ConvertedNetwork(self._file)
 
-    @cached_property
-    def _network(self) -> Any:
-        return self._build().to(self._device)
-
     def _in_torch(self, inputs: np.ndarray) -> np.ndarray:
         import torch
 
@@ -98,7 +98,7 @@ class Tower:
 
         device = torch.device(self._device)
         dtype = torch.float32 if self._amp is False else autocast_dtype(device, bool(self._amp))
-        network, outputs = self._network, []
+        network, outputs = self.network, []
         with torch.no_grad(), torch.autocast(device.type, dtype, enabled=dtype != torch.float32):
             for batch in torch.from_numpy(inputs).split(self.batch_size):
                 outputs.append(network(send(batch, device)).float())
