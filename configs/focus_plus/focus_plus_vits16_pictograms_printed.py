@@ -6,7 +6,7 @@ model = dict(
     head=dict(num_classes=5),
 )
 train_dataloader = dict(
-    batch_size=50,
+    batch_size=30,
     sampler=dict(bank_size=4),
     dataset=dict(benchmark=None, data_root='work_dirs/demo/pictograms', source='printed'),
 )

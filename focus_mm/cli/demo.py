@@ -5,6 +5,9 @@ from pathlib import Path
 from .model_options import add_device_argument, device_from
 from .result_options import describe
 
+# Few, since an old processor embeds only one image a second.
+IMAGES_PER_CLASS = 6
+
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
     parser.add_argument(
@@ -39,7 +42,7 @@ def run(args: argparse.Namespace) -> None:
         return json.loads((args.work_dir / name / 'results.json').read_bytes())['sketched']
 
     print('1/3 Drawing 5 kinds of printed pictogram (labelled), and sketches of 10 (unlabelled)')
-    write_pictograms(data_root, count=10)
+    write_pictograms(data_root, IMAGES_PER_CLASS)
     print('2/3 Training FoCUS on the printed ones, and scoring it on the sketches')
     frozen = score('frozen', None)
     cfg.work_dir = str(args.work_dir / 'trained')

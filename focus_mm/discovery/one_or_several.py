@@ -22,7 +22,7 @@ JOINABLE_SILHOUETTE, PARTABLE_SILHOUETTE = 0.2, 0.25
 # Images that lie closer together than this are of a field for which the model has no words.
 NARROWEST_SUBJECT = 0.05
 # Words agree below the first of these logits, and disagree above the second.
-AGREEMENT, DISAGREEMENT = 0.75, 1.1
+AGREEMENT, DISAGREEMENT = 1.0, 1.5
 
 
 def settled_by_words(discovery: Discovery, texts: TextEncoder) -> Discovery:
