@@ -81,10 +81,9 @@ def build_tokenizer(card: Card) -> Callable[[Sequence[str]], np.ndarray]:
 def sum_tokens(network: nn.Module, tokens: np.ndarray) -> np.ndarray:
     """Add up what a text network's table holds for each row of ``tokens``, but for its padding."""
     tables = (each.weight for each in network.modules() if isinstance(each, nn.Embedding))
-    table = max(tables, key=len)
-    ids = torch.from_numpy(tokens).to(table.device)
+    table, ids = max(tables, key=len).cpu(), torch.from_numpy(tokens)
     is_text = (ids != ids[:, -1:]).to(table)
-    return embedding_bag(ids, table, mode='sum', per_sample_weights=is_text).cpu().numpy()
+    return embedding_bag(ids, table, mode='sum', per_sample_weights=is_text).numpy()
 
 
 def _timm_model(card: Card) -> Any:
