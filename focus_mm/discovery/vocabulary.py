@@ -57,9 +57,10 @@ class Vocabulary:
         self.words = list(words or default_vocabulary())
         self._texts = texts if words else texts.abridged
         self._phrases = [NOUN_PROMPT.format(word) for word in self.words]
-        # This also stores the tokens of every word, so that later runs need no tokeniser.
-        tokens = self._texts.tokens(self._phrases)
-        self.rarity = np.zeros(len(tokens), np.float32) if words else _rarity(tokens)
+        # This also stores the tokens of every noun, so that later runs need no tokeniser.
+        self.rarity = (
+            np.zeros(len(words), np.float32) if words else _rarity(texts.tokens(self._phrases))
+        )
 
     def search(self, means: np.ndarray, sizes: np.ndarray) -> Found:
         """Embed the words that promise to fit clusters. The cache has no say in which they are.

@@ -32,9 +32,6 @@ class Texts:
     def cached(self, texts):
         return (self.vectors * self.is_read[:, None])[: len(texts)]
 
-    def tokens(self, texts):
-        return np.zeros((len(texts), 1))
-
     def token_sums(self, texts):
         return self.hints[: len(texts)]
 

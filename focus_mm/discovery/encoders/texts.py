@@ -13,7 +13,7 @@ from .cards import Card
 from .encoder import Arithmetic
 from .towers import Tower
 
-# In all runs so far. It is more than a first run needs, which should not wait for a conversion.
+# In all runs so far. A first run with few clusters needs less, and is spared the conversion.
 TEXTS_TO_CONVERT = 2000
 # What the 8-bit network is fitted to and checked on. Their number is its batch size.
 PROBE_TEXTS = (
