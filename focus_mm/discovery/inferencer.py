@@ -131,9 +131,10 @@ class DiscoveryInferencer:
         assert texts is not None
         result = settled_by_words(result, texts)
         sizes = np.unique(result.labels, return_counts=True)[1]
-        # A run that found every image in the cache should not have to start a network for words.
+        # A run that found every image in the cache should not have to start a network for words,
+        # unless they are the user's, whose list may have changed.
         words, rarity = Vocabulary(texts, vocabulary).shortlist(
-            means_for_words(result), sizes, may_search=num_fresh > 0
+            means_for_words(result), sizes, may_search=num_fresh > 0 or bool(vocabulary)
         )
         knowledge = replace(result.knowledge, words=words, rarity=rarity)
         return with_suggestions(replace(result, knowledge=knowledge))

@@ -95,11 +95,11 @@ class Vocabulary:
     ) -> tuple[Named, np.ndarray]:
         """Return the best few words for each cluster, and how rare each is.
 
-        Words that earlier runs have embedded compete too. Unless it ``may_search``, a long list
+        Words that earlier runs have embedded compete too. Unless it ``may_search``, it
         makes do with them, if there are any.
         """
         vectors = self._texts.cached(self._phrases)
-        if may_search or not vectors.any() or len(vectors) <= MOST_WORDS_AT_ONCE:
+        if may_search or not vectors.any():
             found = self.search(means, sizes)
             vectors[found.rows] = found.vectors
         rows = np.flatnonzero(vectors.any(axis=1))

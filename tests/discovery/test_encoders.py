@@ -78,6 +78,15 @@ def test_several_encoders_and_a_checkpoint_are_joined(
     assert set(result.knowledge.words.names) == {'ant', 'bee'}
 
 
+def test_a_rerun_looks_at_words_that_were_added_to_a_long_list(tiny_clip, data_root, monkeypatch):
+    monkeypatch.setattr('focus_mm.discovery.vocabulary.MOST_WORDS_AT_ONCE', 2)
+    monkeypatch.setattr('focus_mm.discovery.vocabulary.FIRST_WORDS', 2)
+    inferencer = DiscoveryInferencer(tiny_clip)
+    inferencer(data_root / 'night', vocabulary=['ant', 'bee'])
+    result = inferencer(data_root / 'night', vocabulary=['ant', 'bee', 'newt'])
+    assert set(result.knowledge.words.names) == {'ant', 'bee', 'newt'}
+
+
 def test_a_download_says_first_how_large_it_is(monkeypatch, capsys):
     size = type('Metadata', (), dict(size=1431 * 2**20))
     monkeypatch.setattr(downloads.hub, 'get_hf_file_metadata', lambda _: size)
