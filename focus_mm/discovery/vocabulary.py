@@ -22,7 +22,7 @@ CLASS_PROMPTS = NOUN_PROMPT, '{}', 'this is a photo of {}.'
 MOST_WORDS_AT_ONCE = 1000
 # A search starts from so many words, spread over the list, and adds more in each round.
 FIRST_WORDS, ROUNDS = 300, 6
-FEWEST_IN_ROUND, MOST_IN_ROUND, WORDS_PER_CLUSTER, IMAGES_PER_WORD = 100, 500, 10, 3
+FEWEST_IN_ROUND, MOST_IN_ROUND, WORDS_PER_CLUSTER, IMAGES_PER_WORD = 100, 250, 10, 3
 # So many neighbours in a list are mostly related.
 NEIGHBOURHOOD = 25
 RIDGE = 1.0

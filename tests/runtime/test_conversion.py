@@ -67,6 +67,19 @@ def test_words_are_embedded_in_integers_and_come_out_alike(tmp_path, tiny_clip, 
     assert np.vecdot(exact, fast).min() > 0.995
 
 
+@only(by_onnx)
+def test_only_the_words_of_earlier_runs_bring_on_a_conversion(tiny_clip, monkeypatch, library):
+    calls = []
+    monkeypatch.setattr(conversion, 'convert', lambda *arguments: calls.append(arguments))
+    monkeypatch.setattr('focus_mm.discovery.encoders.texts.TEXTS_TO_CONVERT', 3)
+    first = open_encoder(tiny_clip, Arithmetic('cpu')).texts
+    for word in ('fox', 'owl', 'elk', 'bee'):
+        first.embed([word])
+    assert not calls
+    open_encoder(tiny_clip, Arithmetic('cpu')).texts.embed(['yak'])
+    assert len(calls) == 1
+
+
 @only(by_openvino)
 def test_openvino_multiplies_in_integers(tmp_path, library):
     torch.manual_seed(0)

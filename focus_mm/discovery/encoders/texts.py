@@ -13,7 +13,7 @@ from .cards import Card
 from .encoder import Arithmetic
 from .towers import Tower
 
-# In all runs so far. A first run with few clusters needs less, and is spared the conversion.
+# What a run has embedded itself does not count, since little is left to repay a late conversion.
 TEXTS_TO_CONVERT = 2000
 # What the 8-bit network is fitted to and checked on. Their number is its batch size.
 PROBE_TEXTS = (
@@ -43,6 +43,7 @@ class TextEncoder:
         self._tower = Tower(self._build, self._quantise, name, arithmetic)
         # Every fast arithmetic serves alike, and a vocabulary is too costly to embed for each.
         self._vectors = VectorStore(name + '_exact' * (arithmetic.amp is False))
+        self._num_embedded = 0
 
     @property
     def exact(self) -> TextEncoder:
@@ -67,7 +68,9 @@ class TextEncoder:
         if (missing := np.flatnonzero(~vectors.any(axis=1))).size:
             fresh = [texts[row] for row in missing.tolist()]
             tokens = self.tokens(fresh)
-            self._tower.start(may_convert=len(self._vectors) + len(fresh) >= TEXTS_TO_CONVERT)
+            earlier = len(self._vectors) - self._num_embedded
+            self._tower.start(may_convert=earlier + len(fresh) >= TEXTS_TO_CONVERT)
+            self._num_embedded += len(fresh)
             with tqdm(desc='Words', total=len(missing), leave=False, disable=None, delay=1) as bar:
                 for part in np.array_split(np.arange(len(missing)), 1 + len(missing) // 128):
                     vectors[missing[part]] = self._tower(tokens[part])
