@@ -1,4 +1,5 @@
 import numpy as np
+import pytest
 import torch
 from open_clip.transformer import TextTransformer
 from torch import nn
@@ -7,6 +8,8 @@ from focus_mm.clustering.geometry import unit_rows
 from focus_mm.discovery.encoders import NOUN_PROMPT, Arithmetic, abridged, open_encoder
 from focus_mm.discovery.encoders.networks import TextNetwork
 from focus_mm.discovery.vocabulary import Vocabulary
+from focus_mm.runtime import by_onnx, by_openvino, conversion
+from focus_mm.runtime.converted import ConvertedNetwork
 
 WORDS = [f'word{number}' for number in range(8000)]
 MEANT = [17, 4001, 7999]
@@ -105,6 +108,18 @@ def test_places_that_never_vary_are_recalled_exactly():
     whole, tokens = text_network(no_causal_mask=True), phrases(1).repeat(2, 1)
     short = abridged.abridge(whole, tokens)
     torch.testing.assert_close(short(tokens) - short.offset, whole(tokens))
+
+
+@pytest.mark.parametrize('library', [by_openvino, by_onnx], ids=['openvino', 'onnx'])
+def test_an_abridged_network_can_be_converted(library, tmp_path, monkeypatch):
+    pytest.importorskip('openvino')
+    monkeypatch.setattr(conversion, 'fastest_library', lambda: library)
+    short, tokens = abridged.abridge(text_network(no_causal_mask=True), phrases(16)), phrases(6)
+    expected = short(tokens)
+    conversion.convert(short, tokens[:4], file := tmp_path / 'kept/a/network.bin')
+    found = torch.from_numpy(ConvertedNetwork(file)(tokens.numpy()))
+    # Some processors compute in bfloat16, so each row need only be nearest to its own.
+    assert torch.cdist(found, expected).argmin(1).tolist() == list(range(6))
 
 
 def test_a_causal_network_stays_whole():
