@@ -11,6 +11,7 @@ from focus_mm.clustering.shares import FEWEST_TO_JUDGE, block_weights, choose_sh
 from focus_mm.datasets.images import measure_levels
 from focus_mm.errors import InputError
 
+from .delicacy import glance_at
 from .embedding import Embedded, blocks_of, embed_files
 from .encoders import Arithmetic, Encoder, open_encoder
 from .records import Joint, Member
@@ -40,7 +41,9 @@ def embed_jointly(
     # The labelled images may be of another domain, so they judge only if the others are too few.
     judged = spread_rows(num_to_sort if num_to_sort >= FEWEST_TO_JUDGE else len(files), SAMPLE_SIZE)
     rest = np.setdiff1d(np.arange(len(files)), judged)
-    sample = embed_files([files[row] for row in judged], encoders, levels, len(rest), batch_size)
+    judged_files = [files[row] for row in judged]
+    glance = glance_at(judged_files, encoders, levels, len(rest), batch_size)
+    sample = embed_files(judged_files, glance.suited, levels, len(rest), batch_size)
     is_read = sample.vectors.any(axis=1)
     if not is_read.any():
         raise InputError(f'No image could be read. {files[judged[0]]}: {sample.unreadable[0]}.')
@@ -51,14 +54,24 @@ def embed_jointly(
         shares[speaker] = max(shares[speaker], SHARE_FOR_NAMES)
         shares /= shares.sum()
     factors = block_weights([part[is_read] for part in parts], shares)
+    facts = zip(encoders, shares.tolist(), factors.tolist(), glance.are_delicate, strict=True)
     members = tuple(
-        Member(each.name, each.weights, each.width * (share > 0), share, factor, bool(each.texts))
-        for each, share, factor in zip(encoders, shares.tolist(), factors.tolist(), strict=True)
+        Member(
+            each.name,
+            each.weights,
+            each.width * (share > 0),
+            share,
+            factor,
+            bool(each.texts),
+            is_delicate,
+        )
+        for each, share, factor, is_delicate in facts
     )
     joint, kept = Joint(members, levels), np.flatnonzero(shares).tolist()
-    used = [encoders[place] for place in kept]
 
-    others = embed_files([files[row] for row in rest], used, levels, 0, batch_size)
+    others = embed_files(
+        [files[row] for row in rest], joint.in_use(encoders), levels, 0, batch_size
+    )
     vectors = np.empty((len(files), others.vectors.shape[1]), np.float32)
     vectors[judged], vectors[rest] = np.hstack([parts[place] for place in kept]), others.vectors
     vectors *= joint.factors
@@ -67,7 +80,8 @@ def embed_jointly(
         for rows, embedded in ((judged, sample), (rest, others))
         for row, why in embedded.unreadable.items()
     }
-    return joint, Embedded(vectors, unreadable, sample.num_fresh + others.num_fresh)
+    num_fresh = glance.num_fresh + sample.num_fresh + others.num_fresh
+    return joint, Embedded(vectors, unreadable, num_fresh)
 
 
 def embed_like(joint: Joint, files: Sequence[Path], arithmetic: Arithmetic) -> Embedded:
@@ -91,4 +105,4 @@ def reopen(member: Member, arithmetic: Arithmetic) -> Encoder:
             f'{member.name} has changed since it embedded this result. Restore it, or run '
             'discover again, which keeps your answers.'
         )
-    return encoder
+    return member.suited(encoder)

@@ -1,6 +1,7 @@
 """The parts of a discovery."""
 
 import os
+from collections.abc import Sequence
 from dataclasses import dataclass, field
 from enum import IntEnum
 from functools import cached_property
@@ -13,7 +14,7 @@ from focus_mm.clustering.geometry import unit_rows
 from focus_mm.datasets.images import Levels
 
 from .embedding import blocks_of
-from .encoders import Named
+from .encoders import Encoder, Named
 
 JUNK = 'junk'
 """The name of discarded images. They have nothing in common, so they are no examples."""
@@ -59,6 +60,7 @@ class Member(NamedTuple):
         share: Of the variance.
         factor: The length of its part of a joined vector.
         has_texts: Whether words can be compared with its part.
+        is_delicate: Whether its vectors lie so close together that 8 bits would blur them.
     """
 
     name: str
@@ -67,6 +69,11 @@ class Member(NamedTuple):
     share: float
     factor: float
     has_texts: bool
+    is_delicate: bool = False
+
+    def suited(self, encoder: Encoder) -> Encoder:
+        """Return this member's ``encoder`` in the precision that the images need."""
+        return encoder.unrounded if self.is_delicate else encoder
 
 
 @dataclass(frozen=True)
@@ -96,6 +103,11 @@ class Joint:
     @property
     def text_member(self) -> Member | None:
         return next((member for member in self.used if member.has_texts), None)
+
+    def in_use(self, encoders: Sequence[Encoder]) -> list[Encoder]:
+        """Given an encoder for each member, return the used ones, suited to the images."""
+        pairs = zip(self.members, encoders, strict=True)
+        return [member.suited(encoder) for member, encoder in pairs if member.width]
 
     def adapted(self, vectors: np.ndarray) -> np.ndarray:
         """Pass (N, D) joined vectors through the adapter."""

@@ -85,6 +85,8 @@ def _serve(job: Job, arithmetic: Arithmetic) -> None:
             encoder = open_encoder(name, arithmetic)
         except InputError, OSError:
             return None
+        if encoder.fingerprint != fingerprint and encoder.unrounded.fingerprint == fingerprint:
+            return encoder.unrounded
         if encoder.fingerprint != fingerprint:
             encoder.expect(FILES_A_TURN * job.size)
         return encoder if encoder.fingerprint == fingerprint else None

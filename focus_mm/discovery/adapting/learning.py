@@ -41,7 +41,7 @@ def adapt(
         num_to_sort: How many of them are to be sorted.
         batch_size: By default it suits the encoders.
     """
-    used = [each for each, member in zip(encoders, joint.members, strict=True) if member.width]
+    used = joint.in_use(encoders)
     rows = _sample(vectors[:num_to_sort], MOST_IMAGES)
     judged = vectors[rows]
     if len(rows) < FEWEST_IMAGES:

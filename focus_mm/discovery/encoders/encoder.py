@@ -55,6 +55,11 @@ class Encoder(ABC):
     def batch_size(self) -> int:
         return 32
 
+    @property
+    def unrounded(self) -> Encoder:
+        """The same encoder, but never in 8 bits."""
+        return self
+
     def expect(self, num_images: int) -> None:  # noqa: B027 (most encoders need not prepare)
         """Prepare for so many images. That may change the fingerprint."""
 

@@ -1,5 +1,7 @@
 """Encoders whose networks come from timm or open_clip."""
 
+import copy
+from functools import cached_property
 from typing import Any
 
 import numpy as np
@@ -33,6 +35,12 @@ class PretrainedEncoder(Encoder):
     @property
     def batch_size(self) -> int:
         return self._tower.batch_size
+
+    @cached_property
+    def unrounded(self) -> Encoder:
+        encoder = copy.copy(self)
+        encoder._tower = self._tower.kept_in_torch()
+        return encoder
 
     def expect(self, num_images: int) -> None:
         # Earlier runs count too, so that many small folders also get the faster network.

@@ -1,12 +1,13 @@
 """Run one frozen network in the fastest way that is worth its start."""
 
+import copy
 import ctypes
 import sys
 from collections.abc import Callable
 from contextlib import suppress
 from functools import cached_property
 from pathlib import Path
-from typing import Any
+from typing import Any, Self
 
 import numpy as np
 
@@ -68,6 +69,11 @@ class Tower:
     @cached_property
     def network(self) -> Any:
         return self._build().to(self._device)
+
+    def kept_in_torch(self) -> Self:
+        tower = copy.copy(self)
+        tower._file, tower.is_converted = None, False
+        return tower
 
     def start(self, may_convert: bool) -> None:
         """Decide how to run, before any work. That may change the fingerprint."""

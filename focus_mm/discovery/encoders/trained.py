@@ -2,6 +2,7 @@
 
 import hashlib
 import zipfile
+from functools import cached_property
 from pathlib import Path
 
 import numpy as np
@@ -13,7 +14,7 @@ from .pretrained import IMAGES_TO_CONVERT
 
 
 class TrainedEncoder(Encoder):
-    def __init__(self, name: str, arithmetic: Arithmetic) -> None:
+    def __init__(self, name: str, arithmetic: Arithmetic, may_round: bool = True) -> None:
         load = load_trained if _is_checkpoint(Path(name)) else load_pretrained
         self._loaded = load(name, arithmetic.device, arithmetic.amp)
         model = self._loaded.model
@@ -24,7 +25,10 @@ class TrainedEncoder(Encoder):
         for weight in model.state_dict().values():
             digest.update(weight.cpu().contiguous().numpy().data)
         self.weights = digest.hexdigest()[:24]
-        self._loaded.speed_up(may_convert=False)
+        self._arithmetic = arithmetic
+        self._may_round = may_round and model.may_be_rough(training=False)
+        if self._may_round:
+            self._loaded.speed_up(may_convert=False)
         self._fingerprint = self._loaded.fingerprint
         if references := self._loaded.references:
             names = [references.classes[label] for label in references.labels]
@@ -38,8 +42,14 @@ class TrainedEncoder(Encoder):
     def batch_size(self) -> int:
         return 256 if self.is_on_gpu else 32
 
+    @cached_property
+    def unrounded(self) -> Encoder:
+        if not self._may_round:
+            return self
+        return TrainedEncoder(self.name, self._arithmetic, may_round=False)
+
     def expect(self, num_images: int) -> None:
-        if num_images >= IMAGES_TO_CONVERT and not self._loaded.model.stand_in:
+        if self._may_round and num_images >= IMAGES_TO_CONVERT and not self._loaded.model.stand_in:
             self._loaded.speed_up(may_convert=True)
             self._fingerprint = self._loaded.fingerprint
 
