@@ -6,6 +6,7 @@ from pathlib import Path
 from typing import NamedTuple
 
 from focus_mm.clustering.geometry import spread_rows
+from focus_mm.clustering.one_category import mean_distance
 from focus_mm.datasets.images import Levels
 
 from .embedding import blocks_of, embed_files
@@ -43,8 +44,8 @@ def glance_at(
     vectors = seen.vectors[seen.vectors.any(axis=1)]
     are_delicate, suited = [], []
     for encoder, block in zip(encoders, blocks_of([each.width for each in encoders]), strict=True):
-        is_delicate = len(vectors) > 1 and vectors[:, block].var(0, ddof=1).sum() < LEAST_VARIANCE
-        are_delicate.append(bool(is_delicate))
+        is_delicate = len(vectors) > 1 and mean_distance(vectors[:, block]) < LEAST_VARIANCE
+        are_delicate.append(is_delicate)
         suited.append(encoder.unrounded if is_delicate else encoder)
         if suited[-1].fingerprint != encoder.fingerprint:
             print(
